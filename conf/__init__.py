@@ -1,0 +1,1 @@
+"""Packaged defaults, data sets, models and studies."""

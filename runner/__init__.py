@@ -1,0 +1,1 @@
+"""Machine-learning experiments from YAML files, answered with error bars."""

@@ -1,0 +1,1 @@
+"""Commands, Hydra's entry point and terminal output."""

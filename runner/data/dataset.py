@@ -1,0 +1,93 @@
+"""A table as every experiment sees it: one matrix, and sets of row numbers into it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.intp]
+Task = Literal["binary", "multiclass", "regression"]
+
+
+def no_rows() -> Rows:
+    return np.empty(0, dtype=np.intp)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that the reader of an answer must know. docs/findings.md explains each code."""
+
+    code: str
+    text: str
+    #: A warning can overturn the answer, and stands at the top of the report.
+    severity: Literal["warning", "note"] = "note"
+
+
+@dataclass(frozen=True)
+class Column:
+    """One feature.
+
+    Numbers, and dates as days since 1970, stand in the matrix as they are, with NaN where missing. Booleans
+    and categories stand as positions in `levels`, and as `len(levels)` where missing.
+    """
+
+    name: str
+    kind: Literal["number", "date", "boolean", "category"] = "number"
+    levels: tuple[str, ...] = ()
+
+    @property
+    def is_coded(self) -> bool:
+        return self.kind in ("boolean", "category")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The rows of the training, test and unlabelled files, stacked."""
+
+    name: str
+    X: NDArray[np.float64]
+    #: Positions in `classes` (1 is the positive of two; -1 is unlabelled), or numbers (NaN is unlabelled).
+    y: np.ndarray
+    columns: tuple[Column, ...]
+    target: str
+    task: Task
+    classes: tuple[str, ...]
+    #: The labelled rows that splits and draws come from: in file order, or in time order with `time`.
+    pool: Rows
+    #: The one test set, where there is one: a test file's unseen rows, or the last period in time order.
+    test: Rows | None = None
+    #: The test file's rows that training also holds, or whose group it holds. They are not in `test`.
+    seen_test: Rows = field(default_factory=no_rows)
+    unlabelled: Rows = field(default_factory=no_rows)
+    #: The group column's name, and each row's group as 0, 1, 2 ... Sizes count groups where there are any.
+    group: str | None = None
+    groups: Rows | None = None
+    #: For each row, what it must stay with on one side of a split (its group, its identical rows), as
+    #: 0, 1, 2 ... None where every row stands alone.
+    units: Rows | None = None
+    time: str | None = None
+    test_size: float = 0.2
+    stratify: bool = True
+    findings: tuple[Finding, ...] = ()
+    #: What was done to the data, a sentence each.
+    steps: tuple[str, ...] = ()
+    #: The SHA-256 of each input, by its key under `data` (`path`, `test_path`, `unlabelled_path`), or
+    #: under `frame` for a DataFrame and `name` for a bundled set.
+    inputs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if self.task == "binary" else None
+
+    @property
+    def size_unit(self) -> str:
+        return "rows" if self.groups is None else "groups"
+
+    def size_of(self, rows: Rows) -> int:
+        """How many rows these are or, with groups, how many groups."""
+        return len(rows) if self.groups is None else len(np.unique(self.groups[rows]))
+
+    def units_of(self, rows: Rows) -> Rows:
+        """For each of these rows, a number that it shares with all that it must stay with."""
+        return rows if self.units is None else self.units[rows]

@@ -1,0 +1,18 @@
+"""The error that users can mend, and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad config or data. The message names the place, the value and the cure; the command exits 2."""
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """A sentence that gives the nearest spelling among `choices`, or else lists them."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if near := get_close_matches(str(word).casefold(), by_folded, n=1, cutoff=0.7):
+        return f"Did you mean '{by_folded[near[0]]}'?"
+    names = list(by_folded.values())
+    more = f" and {len(names) - 20:,} more" if len(names) > 20 else ""
+    return f"Choose from: {', '.join(names[:20])}{more}."

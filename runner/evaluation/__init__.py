@@ -1,0 +1,1 @@
+"""Fit models on draws and score them; every shortcut lives behind this door."""

@@ -1,0 +1,1 @@
+"""Model kinds, preprocessing and the subspace forest."""

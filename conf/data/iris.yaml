@@ -1,0 +1,2 @@
+# Three species of iris from four measurements; 150 rows, bundled
+name: iris

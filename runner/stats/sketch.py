@@ -1,0 +1,33 @@
+"""Per-row influence, summed into a few hundred buckets so that it is small enough to keep.
+
+Buckets hold whole units, so their sums are independent and the sum of their squares estimates the score's
+variance, as with clusters in a survey. Sketches are linear: they can be averaged over draws, even of
+different splits of one table, and subtracted between models.
+"""
+
+import numpy as np
+
+MAX_BUCKETS = 512
+
+
+def assign_buckets(units: np.ndarray, ordered: bool = False) -> tuple[np.ndarray, int]:
+    """Each row's bucket, and the number of buckets, given each row's unit.
+
+    Units are dealt evenly, in a fixed shuffled order. With `ordered`, rows come in time order and n units
+    make about sqrt(n) blocks of neighbours (batch means: Flegal and Jones, 2010), a unit going where it first
+    appears. Dependence that outlasts a block is not seen.
+    """
+    _, first, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
+    n = len(first)
+    if ordered:
+        count = min(int(np.ceil(np.sqrt(n))), MAX_BUCKETS)
+        place = first.argsort().argsort()
+    else:
+        count = min(n, MAX_BUCKETS)
+        place = np.random.default_rng(0).permutation(n)
+    return (place * count // max(n, 1))[unit_of_row], count
+
+
+def sketch(influence: np.ndarray, buckets: np.ndarray, count: int) -> np.ndarray:
+    """Each bucket's share of the score's sampling error, given the influence and bucket of the test rows."""
+    return np.bincount(buckets, influence, minlength=count) / len(influence)

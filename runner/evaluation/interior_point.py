@@ -1,0 +1,98 @@
+"""The hinge-loss linear SVM by Mehrotra's primal-dual interior-point method, at a cost linear in rows.
+
+Each row has two slacks, its margin's surplus over 1 and its hinge loss, and each slack has a dual: the
+share of the row's cost that it bears as a support vector, and the rest. At the optimum every product
+of a slack and its dual is zero; the method keeps all four positive and shrinks the products together.
+"""
+
+import numpy as np
+
+from .newton import signed_design, weighted_gram
+
+MAX_STEPS = 150
+RELATIVE_GAP = 1e-9
+# Scores closer than this, in units of the margin, cannot be told apart at that gap.
+RESOLUTION = 1e-3
+
+
+def suits(n_rows: int, n_columns: int) -> bool:
+    """Whether `solve_svm` is faster than libsvm on a table of this shape."""
+    return n_columns <= 30 or n_rows >= 8 * n_columns
+
+
+def solve_svm(X: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float) -> tuple[np.ndarray, float] | None:
+    """The coefficients and intercept of `SVC(kernel="linear", C=C).fit(X, y, weights)`, for y in {0, 1}.
+
+    None where the intercept is not unique, the coefficients vanish, or the method does not converge.
+    """
+    positive = weights @ y
+    if not (positive and weights @ (1 - y)):
+        return None
+    try:
+        with np.errstate(all="ignore"):
+            theta = _minimise(signed_design(X, y), C * weights)
+    except np.linalg.LinAlgError:
+        return None
+    if theta is None:
+        return None
+    scores = X @ theta[:-1]
+    if np.ptp(scores) < RESOLUTION:
+        return None
+    # The best intercepts are a weighted quantile of those that put some row exactly on its margin.
+    kinks = 2.0 * y - 1.0 - scores
+    order = kinks.argsort()
+    low, high = kinks[
+        order[weights[order].cumsum().searchsorted(positive * np.array([1 - 1e-12, 1 + 1e-12]))]
+    ]
+    return None if high - low > RESOLUTION else (theta[:-1], float(theta[-1]))
+
+
+def _minimise(design: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
+    """The (coefficients, intercept) that minimise |coefficients|^2 / 2 + costs @ hinge losses."""
+    ridge = np.eye(len(design))
+    ridge[-1, -1] = 0
+    theta = np.zeros(len(design))
+    duals = np.full((2, len(costs)), 0.5)
+    slacks = np.ones_like(duals)
+    slacks[1] = 2
+    total_cost = costs.sum()
+    infeasibility = 1.0
+
+    for _ in range(MAX_STEPS):
+        products = duals * slacks
+        gap = (products @ costs).sum()
+        shrinkage = ridge @ theta
+        if gap < RELATIVE_GAP * (theta @ shrinkage / 2 + costs @ slacks[1]) and infeasibility < 1e-6:
+            return theta
+        if not gap < np.inf:
+            return None
+        ratios = slacks / duals
+        give = 1 / (ratios[0] + ratios[1])
+        stiffness = costs * give
+        system = weighted_gram(design, stiffness) + ridge
+        support = costs * duals[0]
+        to_relative = give / duals
+        to_relative[1] *= -1
+
+        # The predictor aims at products of zero. Changes of duals and slacks are relative to their values.
+        wanted = slacks[1] - slacks[0]
+        step = np.linalg.solve(system, design @ (support + stiffness * wanted) - shrinkage)
+        dual_change = (wanted - step @ design) * to_relative
+        length = 1 / max(1, -dual_change.min(), 1 + dual_change.max())
+        curvature = dual_change * (1 + dual_change)
+        shrink = 1 - length - length**2 * ((products * curvature) @ costs).sum() / gap
+
+        # The corrector aims at equal products, as small as the predictor showed to be within reach.
+        product_change = shrink**3 * gap / (2 * total_cost) / products + curvature - 1
+        slack_target = slacks * product_change
+        wanted = slack_target[0] - slack_target[1]
+        step = np.linalg.solve(system, design @ (support + stiffness * wanted) - shrinkage)
+        dual_change = (wanted - step @ design) * to_relative
+        slack_change = product_change - dual_change
+        length = 0.995 / max(0.995, -dual_change.min(), -slack_change.min())
+
+        theta += length * step
+        duals *= 1 + length * dual_change
+        slacks *= 1 + length * slack_change
+        infeasibility *= 1 - length
+    return None

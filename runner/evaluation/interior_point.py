@@ -7,7 +7,7 @@ of a slack and its dual is zero; the method keeps all four positive and shrinks 
 
 import numpy as np
 
-from .newton import signed_design, weighted_gram
+from .newton import Design
 
 MAX_STEPS = 150
 RELATIVE_GAP = 1e-9
@@ -17,7 +17,7 @@ RESOLUTION = 1e-3
 
 def suits(n_rows: int, n_columns: int) -> bool:
     """Whether `solve_svm` is faster than libsvm on a table of this shape."""
-    return n_columns <= 30 or n_rows >= 8 * n_columns
+    return n_columns <= 40 or n_rows >= 5 * n_columns
 
 
 def solve_svm(X: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float) -> tuple[np.ndarray, float] | None:
@@ -30,7 +30,7 @@ def solve_svm(X: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float) -> tu
         return None
     try:
         with np.errstate(all="ignore"):
-            theta = _minimise(signed_design(X, y), C * weights)
+            theta = _minimise(Design(X, y), C * weights)
     except np.linalg.LinAlgError:
         return None
     if theta is None:
@@ -47,11 +47,11 @@ def solve_svm(X: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float) -> tu
     return None if high - low > RESOLUTION else (theta[:-1], float(theta[-1]))
 
 
-def _minimise(design: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
+def _minimise(design: Design, costs: np.ndarray) -> np.ndarray | None:
     """The (coefficients, intercept) that minimise |coefficients|^2 / 2 + costs @ hinge losses."""
-    ridge = np.eye(len(design))
+    ridge = np.eye(design.width)
     ridge[-1, -1] = 0
-    theta = np.zeros(len(design))
+    theta = np.zeros(design.width)
     duals = np.full((2, len(costs)), 0.5)
     slacks = np.ones_like(duals)
     slacks[1] = 2
@@ -69,15 +69,15 @@ def _minimise(design: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
         ratios = slacks / duals
         give = 1 / (ratios[0] + ratios[1])
         stiffness = costs * give
-        system = weighted_gram(design, stiffness) + ridge
+        system = design.gram(stiffness) + ridge
         support = costs * duals[0]
         to_relative = give / duals
         to_relative[1] *= -1
 
         # The predictor aims at products of zero. Changes of duals and slacks are relative to their values.
         wanted = slacks[1] - slacks[0]
-        step = np.linalg.solve(system, design @ (support + stiffness * wanted) - shrinkage)
-        dual_change = (wanted - step @ design) * to_relative
+        step = np.linalg.solve(system, design.total(support + stiffness * wanted) - shrinkage)
+        dual_change = (wanted - design.margins(step)) * to_relative
         length = 1 / max(1, -dual_change.min(), 1 + dual_change.max())
         curvature = dual_change * (1 + dual_change)
         shrink = 1 - length - length**2 * ((products * curvature) @ costs).sum() / gap
@@ -86,8 +86,8 @@ def _minimise(design: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
         product_change = shrink**3 * gap / (2 * total_cost) / products + curvature - 1
         slack_target = slacks * product_change
         wanted = slack_target[0] - slack_target[1]
-        step = np.linalg.solve(system, design @ (support + stiffness * wanted) - shrinkage)
-        dual_change = (wanted - step @ design) * to_relative
+        step = np.linalg.solve(system, design.total(support + stiffness * wanted) - shrinkage)
+        dual_change = (wanted - design.margins(step)) * to_relative
         slack_change = product_change - dual_change
         length = 0.995 / max(0.995, -dual_change.min(), -slack_change.min())
 

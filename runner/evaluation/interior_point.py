@@ -11,8 +11,8 @@ from .newton import Design
 
 MAX_STEPS = 150
 RELATIVE_GAP = 1e-9
-# Scores closer than this, in units of the margin, cannot be told apart at that gap.
-RESOLUTION = 1e-3
+# In units of the margin: a score's error at that gap can near the first, and is mostly far below the second.
+RESOLUTION, RESIDUE = 1e-3, 1e-5
 
 
 def suits(n_rows: int, n_columns: int) -> bool:
@@ -23,10 +23,10 @@ def suits(n_rows: int, n_columns: int) -> bool:
 def solve_svm(X: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float) -> tuple[np.ndarray, float] | None:
     """The coefficients and intercept of `SVC(kernel="linear", C=C).fit(X, y, weights)`, for y in {0, 1}.
 
-    None where the intercept is not unique, the coefficients vanish, or the method does not converge.
+    None where the intercept is not unique, so many coefficients vanish that the rows' order is
+    arbitrary, or the method does not converge.
     """
-    positive = weights @ y
-    if not (positive and weights @ (1 - y)):
+    if not (weights @ y and weights @ (1 - y)):
         return None
     try:
         with np.errstate(all="ignore"):
@@ -35,16 +35,31 @@ def solve_svm(X: np.ndarray, y: np.ndarray, weights: np.ndarray, C: float) -> tu
         return None
     if theta is None:
         return None
-    scores = X @ theta[:-1]
-    if np.ptp(scores) < RESOLUTION:
+    coefficients, intercept = theta[:-1], float(theta[-1])
+    scores = X @ coefficients + intercept
+    if _ranks_by_noise(X, coefficients, scores) or _intercept_is_free(scores, y, weights):
         return None
-    # The best intercepts are a weighted quantile of those that put some row exactly on its margin.
-    kinks = 2.0 * y - 1.0 - scores
-    order = kinks.argsort()
-    low, high = kinks[
-        order[weights[order].cumsum().searchsorted(positive * np.array([1 - 1e-12, 1 + 1e-12]))]
-    ]
-    return None if high - low > RESOLUTION else (theta[:-1], float(theta[-1]))
+    return coefficients, intercept
+
+
+def _ranks_by_noise(X: np.ndarray, coefficients: np.ndarray, scores: np.ndarray) -> bool:
+    """Whether many rows tie because the optimum ignores columns, so that a solver's residue orders them."""
+    if np.ptp(scores) < RESOLUTION:
+        return True
+    on_margin = abs(abs(scores) - 1) < RESIDUE
+    if np.count_nonzero(on_margin) <= max(len(X) / 4, X.shape[1] + 1):
+        return False
+    spreads = np.ptp(X[on_margin], axis=0)
+    return bool((spreads * abs(coefficients) < RESIDUE)[spreads > 0].any())
+
+
+def _intercept_is_free(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> bool:
+    """The best shifts of the scores are a weighted quantile of those that put some row on its margin."""
+    shifts = 2.0 * y - 1.0 - scores
+    order = shifts.argsort()
+    quantile = weights @ y * np.array([1 - 1e-12, 1 + 1e-12])
+    low, high = shifts[order[weights[order].cumsum().searchsorted(quantile)]]
+    return bool(high - low > RESOLUTION)
 
 
 def _minimise(design: Design, costs: np.ndarray) -> np.ndarray | None:

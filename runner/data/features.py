@@ -1,0 +1,115 @@
+"""Choose the columns that models may see, and type them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from .categories import read_categories
+from .columns import ColumnReader
+from .dataset import Column, Rows
+from .dates import read_dates
+from .identifiers import Role, role_of_numbers, role_of_words
+from .limits import MAX_CATEGORIES
+from .stack import Parts, Stack
+from .table import Cells
+from .words import MISSING, counted, listed, quoted
+
+_REASONS = {
+    "identifier": ("identifier", "it names rows rather than describing them"),
+    "text": ("free_text", "it is free text"),
+    "repeated identifier": ("identifier", "it is an identifier within the groups"),
+}
+
+
+class RepeatedIdentifierError(InputError):
+    """A column seems to name things that have several rows each, and the settings do not say what to do."""
+
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The positions of the columns that the settings name."""
+
+    skip: set[int]
+    keep: set[int]
+    categories: set[int]
+
+
+def read_features(
+    stack: Stack, choices: Choices, reader: ColumnReader, groups: Rows | None
+) -> list[tuple[Column, np.ndarray]]:
+    table, notes = stack.training, reader.notes
+    features, empty = [], []
+    for position, cells in enumerate(table.columns):
+        if position in choices.skip:
+            continue
+        literal = position in choices.categories
+        holding = "words" if literal else reader.holding(cells)
+        if holding == "nothing":
+            empty.append(cells.name)
+            continue
+        role: Role = "feature"
+        if holding == "numbers":
+            values = cells.values if cells.words is None else reader.numbers([(table, cells)])
+            role = role_of_numbers(cells.name, values)
+        elif holding == "words" and not literal:
+            keys = set(cells.keys) - MISSING - reader.missing
+            rows = cells.counts[[key in keys for key in cells.keys]].sum()
+            role = role_of_words(cells.name, sorted(keys), rows)
+
+        if role in _REASONS and position not in choices.keep:
+            if role == "repeated identifier":
+                _require_inside_groups(table.label, cells, groups)
+            code, reason = _REASONS[role]
+            notes.find(code, f"{quoted(cells.name)} is left out, as {reason}. data.keep overrules.")
+            continue
+        parts = stack.parts(position)
+        if holding == "dates":
+            dates = read_dates(parts, reader.missing, reader.settings.date_format)
+            features.append((Column(cells.name, "date"), dates))
+        elif holding == "numbers" and role in ("feature", "identifier"):
+            features.append((Column(cells.name), reader.numbers(parts)))
+        else:
+            features.append(_coded(parts, reader, literal=literal))
+            if not (literal or cells.declared) and all(level.isdecimal() for level in features[-1][0].levels):
+                notes.step(f"Read {quoted(cells.name)} as categories, since its numbers are codes.")
+    if empty:
+        notes.step(f"Left out {counted(len(empty), 'empty column')}: {listed(empty)}.")
+    if not features:
+        left_out = " ".join(finding.text for finding in notes.findings if finding.code in ("identifier", "free_text"))
+        raise InputError(f"{table.label} has no column left to learn from. {left_out or 'Check data.drop.'}")
+    return features
+
+
+def _coded(parts: Parts, reader: ColumnReader, *, literal: bool) -> tuple[Column, np.ndarray]:
+    table, cells = parts[0]
+    found = read_categories(parts, reader.missing, literal=literal)
+    if len(found.levels) > MAX_CATEGORIES:
+        raise InputError(
+            f"{table.label}, column {quoted(cells.name)}: {len(found.levels):,} categories are over the limit of "
+            f"{MAX_CATEGORIES:,}. Add it to data.drop or, if it names things with several rows each, to data.group."
+        )
+    if found.merged:
+        reader.notes.step(f"In {quoted(cells.name)}, read {listed(found.merged)} as other spellings of its values.")
+    return Column(cells.name, "boolean" if found.is_boolean else "category", tuple(found.levels)), found.codes
+
+
+def _require_inside_groups(label: str, cells: Cells, groups: Rows | None) -> None:
+    """A repeated identifier is safe only if none of its values spans two groups."""
+    filled = ~cells.blank()
+    codes = cells.as_text().values[filled]
+    distinct = len(np.unique(codes))
+    if groups is not None and len(np.unique(groups[: len(filled)][filled] * (codes.max() + 1) + codes)) == distinct:
+        return
+    name = quoted(cells.name)
+    raise RepeatedIdentifierError(
+        f"{label}, column {name}: this looks like an identifier, with {distinct:,} values in {len(codes):,} rows. "
+        "If rows that share one fall on both sides of a split, scores will flatter. Choose: "
+        f"data.group={name} to score on unseen ones, data.keep={name} to use it as a feature, "
+        f"or data.drop={name} to ignore it.",
+        cells.name,
+    )

@@ -1,0 +1,91 @@
+"""Tell identifiers and free text from features."""
+
+import re
+from typing import Literal
+
+import numpy as np
+
+from .words import name_key
+
+Role = Literal["feature", "code", "identifier", "repeated identifier", "text"]
+
+#: Things that tend to have several rows each, and of which a model will meet new ones.
+_ENTITY = (
+    "subject|subj|patient|participant|person|individual|customer|cust|client|user|member|account|household"
+    "|student|employee|respondent|speaker|donor|driver|player|device|session|animal"
+)
+#: Things that come in a fixed set, so that their number is a category.
+_KIND = "type|category|class|status|source|level|method|reason|gender|disposition"
+_RECORD = "row|record|case|order|event|sample|item|product|passenger|transaction|loan|movie|store|serial|sr|s"
+_ID = r"id|uuid|guid|key|#|no|nr|nbr|num|number|code|name"
+_ENTITY_ID = re.compile(rf"(.* )?({_ENTITY}) ?({_ID})|id ?({_ENTITY})")
+_KIND_ID = re.compile(rf".*({_KIND}) ?id")
+_OTHER_ID = re.compile(
+    rf"(.* )?(id|uuid|guid|identifier)|id .*|[pu]id|(.* )?({_RECORD}) ?(id|key|#|no|nr|num|number)|sample code number"
+)
+_INDEX = re.compile(r"unnamed 0( \d)?|index|idx|row ?(names?)?|#|no|level 0|index level 0")
+_POSTCODE = re.compile(r"(.* )?(zip|zip ?code|post ?code|postal ?code|plz)")
+_MEASURE = re.compile(r"(.* )?(x\d*|t|year|age|time|day|week|month|size|dose)")
+
+#: A column with an identifier's name and no more values than this is a category: five stores, say.
+_FEW = 20
+
+
+def _tokens(name: str) -> str:
+    """`customerID` and `Customer_Id` both become `customer id`."""
+    return " ".join(re.findall(r"[^\W_]+|#", name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
+def role_of_numbers(name: str, values: np.ndarray) -> Role:
+    """The role of a column of numbers, from the training file."""
+    if (values[:64] % 1 > 0).any():
+        return "feature"
+    tokens = _tokens(name)
+    if _POSTCODE.fullmatch(tokens):
+        return "code"
+    if any(form.fullmatch(tokens) for form in (_ENTITY_ID, _OTHER_ID, _INDEX, re.compile(_ENTITY))):
+        present = values[~np.isnan(values)]
+        if (present % 1 == 0).all() and (role := _by_name(tokens, len(np.unique(present)), len(present), True)):
+            return role
+    if len(values) < 20 or _MEASURE.fullmatch(tokens) or len(np.unique(values[:64])) < len(values[:64]):
+        return "feature"
+    # A counter: every whole number of a range once, in any order, or in order with a few gaps.
+    span, steps = values.max() - values.min() + 1, np.diff(values)
+    if span <= 2 * len(values) and (steps % 1 == 0).all():
+        in_order = (steps > 0).all() or (steps < 0).all()
+        if in_order or span == len(values) == len(np.unique(values)):
+            return "identifier"
+    return "feature"
+
+
+def role_of_words(name: str, levels: list[str], rows: int) -> Role:
+    """The role of a column with these distinct words in so many filled cells of the training file."""
+    sample = levels[:: len(levels) // 500 + 1]
+    numbered = all(re.search(r"\d", level) for level in sample)
+    if role := _by_name(_tokens(name), len(levels), rows, numbered):
+        return role
+    if len(levels) > _FEW and np.mean([level.count(" ") for level in sample]) >= 5 and len(levels) > rows / 10:
+        return "text"
+    if (len(levels) > _FEW and len(levels) > rows / 2) or len(levels) == rows >= 8:
+        return "identifier"
+    serial = all(re.fullmatch(r"[^\W\d]+[-_ ]?\d{2,}|[0-9a-f-]{16,}", level, re.I) for level in sample)
+    if serial and len(levels) > _FEW and len({re.sub(r"[\da-f]", "", level.lower()) for level in sample}) == 1:
+        return "repeated identifier"
+    return "feature"
+
+
+def _by_name(tokens: str, distinct: int, rows: int, numbered: bool) -> Role | None:
+    unique = distinct >= 0.98 * rows
+    if _INDEX.fullmatch(tokens):
+        return "identifier" if distinct > rows / 2 or tokens.startswith("unnamed") else None
+    if _KIND_ID.fullmatch(tokens) and not unique:
+        return "code"
+    if _ENTITY_ID.fullmatch(tokens) or tokens == "id":
+        least = 3
+    elif _OTHER_ID.fullmatch(tokens):
+        least = _FEW + 1
+    elif re.fullmatch(_ENTITY, tokens) and (distinct > _FEW or (numbered and distinct >= 5)):
+        least = 5  # But `subject` may be maths or history, and `member` 0 or 1.
+    else:
+        return None
+    return "identifier" if unique else "repeated identifier" if distinct >= least else "code"

@@ -1,0 +1,155 @@
+"""From settings to a Dataset: read the files, type the columns, and set the test rows apart."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .columns import ColumnReader
+from .dataset import Dataset
+from .features import Choices, read_features
+from .files import existing, file_digest, read_file
+from .layout import tidy
+from .packaged import locate, read_bundled
+from .partition import partition, read_groups, read_times
+from .screening import screen
+from .settings import PATH_KEYS, DataSettings
+from .stack import Stack
+from .table import Notes, Table
+from .target import read_target
+from .words import counted, listed, quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load_dataset(settings: DataSettings, frame: pd.DataFrame | None = None) -> Dataset:
+    """Read the data that the settings name; `frame` takes the place of `data.path`."""
+    notes = Notes()
+    paths = _paths(settings, frame)
+    with ThreadPoolExecutor(1) as background:
+        digests = {key: background.submit(file_digest, path) for key, path in paths.items()}
+        tables, inputs = {}, {}
+        if frame is not None:
+            from .frames import frame_digest, from_frame
+
+            tables["path"], inputs["frame"] = tidy(from_frame(frame), notes), frame_digest(frame)
+        elif "path" not in paths:
+            tables["path"], inputs["name"] = read_bundled(settings.name)
+            settings = settings.model_copy(update={"target": -1} if settings.target is None else {})
+        tables |= {key: tidy(read_file(path, settings, notes), notes) for key, path in paths.items()}
+        data = _build(tables, settings, notes, bundled="name" in inputs)
+        inputs |= {key: digest.result() for key, digest in digests.items()}
+    name = "DataFrame" if frame is not None else settings.name or tables["path"].label
+    findings = sorted([*screen(data), *notes.findings], key=lambda finding: finding.severity != "warning")
+    return replace(data, name=name, inputs=inputs, findings=tuple(findings), steps=tuple(dict.fromkeys(notes.steps)))
+
+
+def fingerprint(settings: DataSettings, frame: pd.DataFrame | None = None) -> dict[str, str]:
+    """What `load_dataset` would give as `inputs`, without parsing any file."""
+    paths = _paths(settings, frame)
+    inputs = {}
+    if frame is not None:
+        from .frames import frame_digest
+
+        inputs["frame"] = frame_digest(frame)
+    elif "path" not in paths:
+        inputs["name"] = read_bundled(settings.name)[1]
+    return inputs | {key: file_digest(path) for key, path in paths.items()}
+
+
+def _paths(settings: DataSettings, frame: pd.DataFrame | None) -> dict[str, Path]:
+    settings = locate(settings if frame is None else settings.model_copy(update={"path": None}))
+    return {key: existing(key, name) for key in PATH_KEYS if (name := getattr(settings, key))}
+
+
+def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bundled: bool) -> Dataset:
+    table = tables["path"]
+    roles = _roles(table, settings)
+    choices = _choices(table, settings, roles, notes)
+    stack, reader = Stack(tables, roles["target"]), ColumnReader(settings, notes)
+    stack.note_extra_columns(notes)
+
+    labels = stack.parts(stack.target)
+    keep_order = bundled and labels[0][1].declared
+    target = read_target(labels, reader, literal=stack.target in choices.categories, keep_order=keep_order)
+    labelled = target.labelled
+    groups = times = None
+    if "group" in roles:
+        groups = read_groups(stack.parts(roles["group"], needed_unlabelled=False), reader, labelled)
+    if "time" in roles:
+        times = read_times(stack.parts(roles["time"], needed_unlabelled=False), reader, labelled)
+    features = read_features(stack, choices, reader, groups)
+    X = _matrix([values for _, values in features])
+    rows = partition(stack, X, labelled, groups, times, settings, notes)
+
+    names = {role: table.columns[position].name for role, position in roles.items()}
+    if settings.missing:
+        notes.step(f"Read {listed(settings.missing)} as missing.")
+    if blank := int((~labelled & ~stack.span("unlabelled_path")).sum()):
+        notes.step(f"Set aside {counted(blank, 'row')} as unlabelled, where {quoted(names['target'])} is missing.")
+    return Dataset(
+        name=table.label,
+        X=X,
+        y=target.y,
+        columns=tuple(column for column, _ in features),
+        target=names["target"],
+        task=target.task,
+        classes=target.classes,
+        pool=rows.pool,
+        test=rows.test,
+        seen_test=rows.seen_test,
+        unlabelled=np.flatnonzero(~labelled),
+        group=names.get("group"),
+        groups=groups,
+        units=rows.units,
+        time=names.get("time"),
+        test_size=settings.test_size,
+        stratify=settings.stratify,
+    )
+
+
+def _roles(table: Table, settings: DataSettings) -> dict[str, int]:
+    """The positions of the target, the group and the time."""
+    if len(table.columns) < 2:
+        cure = "Set data.separator, if that is wrong." if table.separator else "Give a target and features."
+        raise InputError(f"{table.label} has only one column, {quoted(table.columns[0].name)}. {cure}")
+    if settings.target is None:
+        names = listed((cells.name for cells in table.columns), 30)
+        raise InputError(f"data.target is not set. Name the column to predict; {table.label} has {names}.")
+    wanted = {role: getattr(settings, role) for role in ("target", "group", "time")}
+    roles = {role: table.find(value, role) for role, value in wanted.items() if value is not None}
+    for role in ("group", "time"):
+        if roles.get(role) == roles["target"]:
+            raise InputError(f"data.{role}: {quoted(wanted[role])} is the target. Name another column.")
+    return roles
+
+
+def _choices(table: Table, settings: DataSettings, roles: dict[str, int], notes: Notes) -> Choices:
+    drop, keep, categories = (
+        {table.find(value, key) for value in getattr(settings, key)} for key in ("drop", "keep", "categories")
+    )
+    for key, clash, what in (
+        ("drop", drop & {roles["target"]}, "the target"),
+        ("keep", keep & {roles["target"]}, "the target"),
+        ("keep", keep & drop, "in data.drop too"),
+    ):
+        if clash:
+            raise InputError(f"data.{key}: {quoted(table.columns[min(clash)].name)} is {what}. Take it off the list.")
+    if drop:
+        notes.step(f"Dropped {listed(table.columns[i].name for i in sorted(drop))}, as data.drop asks.")
+    return Choices(drop | (set(roles.values()) - keep), keep, categories)
+
+
+def _matrix(columns: list[np.ndarray]) -> NDArray[np.float64]:
+    """The columns side by side, turned in blocks that fit the processor's cache."""
+    X = np.empty((len(columns[0]), len(columns)))
+    for start in range(0, len(X), 4096):
+        X[start : start + 4096] = np.array([values[start : start + 4096] for values in columns]).T
+    return X

@@ -1,0 +1,126 @@
+"""Sort the rows into the pool and the test set, so that nothing in the test set was seen in training."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .categories import read_categories
+from .columns import ColumnReader
+from .dataset import Rows, no_rows
+from .dates import read_dates
+from .repeats import chance_explains, identical_rows, tie
+from .settings import DataSettings
+from .stack import Parts, Stack, place
+from .table import Notes
+from .words import counted, quoted
+
+
+@dataclass(frozen=True)
+class Partition:
+    pool: Rows
+    units: Rows | None
+    test: Rows | None = None
+    seen_test: Rows = field(default_factory=no_rows)
+
+
+def read_groups(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> Rows:
+    found = read_categories(parts, reader.missing)
+    groups, absent = found.codes.copy(), found.codes == len(found.levels)
+    _require_filled(parts, absent & labelled, "group")
+    groups[absent] += np.arange(absent.sum())
+    if len(np.unique(groups[: len(parts[0][0])][labelled[: len(parts[0][0])]])) < 2:
+        raise InputError(f"data.group: {quoted(parts[0][1].name)} has one value, but a split needs two groups or more.")
+    return groups
+
+
+def read_times(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> NDArray[np.float64]:
+    holding = reader.holding(parts[0][1])
+    if holding == "numbers":
+        times = reader.numbers(parts)
+    elif holding == "dates" or reader.settings.date_format:
+        times = read_dates(parts, reader.missing, reader.settings.date_format)
+    else:
+        raise InputError(f"{place(parts, 0)} is not a date or a number, as data.time needs. Set data.date_format.")
+    _require_filled(parts, np.isnan(times) & labelled, "time")
+    return times
+
+
+def _require_filled(parts: Parts, gaps: np.ndarray, setting: str) -> None:
+    if gaps.any():
+        raise InputError(
+            f"{place(parts, int(gaps.argmax()))} is missing, but data.{setting} needs a value in every labelled "
+            f"row ({gaps.sum():,} lack one). Fill them in, or delete those rows."
+        )
+
+
+def partition(
+    stack: Stack,
+    X: NDArray[np.float64],
+    labelled: np.ndarray,
+    groups: Rows | None,
+    times: np.ndarray | None,
+    settings: DataSettings,
+    notes: Notes,
+) -> Partition:
+    pool = np.flatnonzero(labelled & stack.span("path"))
+    units = tie(groups, _copies(X, pool, settings, notes))
+    if units is not None and (units[pool] == units[pool[0]]).all():
+        raise InputError(
+            f"{stack.training.label}: identical rows tie the whole table together, so it cannot be split. "
+            "If they are separate cases, set data.duplicates=independent."
+        )
+    if times is not None:
+        pool = pool[np.argsort(times[pool], kind="stable")]
+    if "test_path" in stack.tables:
+        test, source = np.flatnonzero(labelled & stack.span("test_path")), stack.tables["test_path"].label
+        if not len(test):
+            raise InputError(f"data.test_path: {source} has no labels. Such rows belong in data.unlabelled_path.")
+        if times is not None and (early := int((times[test] <= times[pool[-1]]).sum())):
+            text = f"{early:,} of the rows of {source} are no later than the last training row."
+            notes.find("time_overlap", f"{text} Their score is not that of a forecast.", "warning")
+    elif times is not None:
+        cut = _last_period(times[pool], settings.test_size)
+        pool, test, source = pool[:cut], pool[cut:], "the last period"
+        notes.step(f"Held out the last {counted(len(test), 'row')} in time, as the test set.")
+    else:
+        return Partition(pool, units)
+    if units is None:
+        return Partition(pool, units, test)
+
+    seen = np.isin(units[test], units[pool])
+    what = "are also in training" if groups is None else "share a group or their values with training"
+    if seen.all():
+        cure = "set data.duplicates=independent" if groups is None else "move data.group's column to data.drop"
+        raise InputError(f"All rows of {source} {what}, so none is unseen. To score them anyway, {cure}.")
+    if seen.any():
+        text = f"{seen.sum():,} of the {len(test):,} rows of {source} {what}."
+        severity = "warning" if seen.mean() >= 0.01 else "note"
+        notes.find("seen_test", f"{text} The answer uses the other {(~seen).sum():,}.", severity)
+    return Partition(pool, units, test[~seen], test[seen])
+
+
+def _copies(X: NDArray[np.float64], pool: Rows, settings: DataSettings, notes: Notes) -> Rows | None:
+    """The identical rows that must stay together. Labels play no part: a model sees only the features."""
+    if settings.duplicates == "independent" or (copies := identical_rows(X)) is None:
+        return None
+    if settings.duplicates is None and chance_explains(X, copies):
+        repeats = counted(len(X) - copies.max() - 1, "repeated row")
+        notes.step(f"Took {repeats} as separate cases, since chance explains them; data.duplicates overrules.")
+        return None
+    if repeats_in_pool := len(pool) - len(np.unique(copies[pool])):
+        notes.find(
+            "duplicates",
+            f"In {repeats_in_pool:,} of {len(pool):,} rows the features repeat an earlier row's. Identical rows "
+            "stay on one side of every split; data.duplicates=independent overrules.",
+        )
+    return copies
+
+
+def _last_period(times: np.ndarray, share: float) -> int:
+    """Where to cut the sorted times: at the change of value that leaves nearest to `share` after it."""
+    changes = np.flatnonzero(np.diff(times)) + 1
+    if not len(changes):
+        raise InputError("data.time: every row has the same time, so none comes later. Name another column.")
+    return int(changes[np.abs(changes - (1 - share) * len(times)).argmin()])

@@ -1,0 +1,77 @@
+"""Look for features that would mislead: one that gives the target away, or -999 standing for missing."""
+
+import numpy as np
+
+from .dataset import Dataset, Finding, Rows
+from .words import listed, quoted, spell
+
+_SAMPLE = 4_000
+_FEWEST_PAIRS = 30
+#: The share of the target's variation that a give-away explains. Iris's best feature explains 0.90.
+_GIVE_AWAY = {"regression": 0.88, "binary": 0.92, "multiclass": 0.94}
+_SENTINELS = [-99, *(sign * (10**digits - 1) for digits in range(3, 10) for sign in (-1, 1))]
+
+
+def screen(data: Dataset) -> list[Finding]:
+    rows = _sample(data)
+    X, y, units = np.asfortranarray(data.X[rows]), data.y[rows], data.units_of(rows)
+    findings = []
+    sentinels: dict[float, list[str]] = {}
+    for column, x in zip(data.columns, X.T, strict=True):
+        order = np.argsort(x, kind="stable")
+        share = _explained(y[order], units[order], is_number=data.task == "regression")
+        if share >= _GIVE_AWAY[data.task]:
+            text = (
+                f"{quoted(column.name)} alone explains {share:.0%} of the variation in {quoted(data.target)}. "
+                "If it would not be known when a prediction is needed, add it to data.drop."
+            )
+            findings.append(Finding("give_away", text, "warning"))
+        if column.kind == "number" and (value := _sentinel(x[order])) is not None:
+            sentinels.setdefault(value, []).append(column.name)
+    for value, names in sentinels.items():
+        text = (
+            f"{spell(value)} is common in {listed(names)}, and far from the other values. "
+            f"If it stands for missing, set data.missing=[{spell(value)}]."
+        )
+        findings.append(Finding("sentinel", text, "warning" if value < 0 else "note"))
+    return findings
+
+
+def _sample(data: Dataset) -> Rows:
+    """Rows of the pool in random order. Classes get equal room, so that a rare one is not lost."""
+    rng = np.random.default_rng(0)
+    strata = [data.pool]
+    if data.task != "regression":
+        y = data.y[data.pool]
+        strata = [data.pool[y == label] for label in range(len(data.classes))]
+    room = max(_SAMPLE // len(strata), 20)
+    picks = [rng.choice(rows, min(room, len(rows)), replace=False) for rows in strata]
+    return rng.permutation(np.concatenate(picks))
+
+
+def _explained(y: np.ndarray, units: Rows, *, is_number: bool) -> float:
+    """How much of the target's variance, or Gini impurity, a feature explains, with `y` sorted by that feature.
+
+    Neighbours in that order differ only by what the feature leaves unexplained (von Neumann's ratio), whatever
+    the shape of the relation. Neighbours from one unit agree for other reasons, and do not count.
+    """
+    apart = units[1:] != units[:-1]
+    if apart.sum() < _FEWEST_PAIRS:
+        return 0.0
+    gaps = np.diff(y)[apart]
+    left = np.mean(gaps**2) / 2 if is_number else np.mean(gaps != 0)
+    total = y.var() if is_number else 1 - np.sum((np.bincount(y) / len(y)) ** 2)
+    # Without enough disagreements to expect, their absence means nothing.
+    if total == 0 or (not is_number and total * len(gaps) < 10):
+        return 0.0
+    return float(1 - left / total)
+
+
+def _sentinel(ordered: np.ndarray) -> float | None:
+    ordered = ordered[~np.isnan(ordered)]
+    for value in (*ordered[:1], *ordered[-1:]):
+        if value in _SENTINELS and len(rest := ordered[ordered != value]):
+            nearest = rest[0] if value < 0 else rest[-1]
+            if len(ordered) - len(rest) >= max(3, len(ordered) / 100) and nearest / value < 0.5:
+                return float(value)
+    return None

@@ -28,8 +28,9 @@ SHAPES = np.where(CENTRES > 0, SHAPES ** (0.8 * DECAYS), SHAPES)
 SLOPES = np.geomspace(3e-4, 2, 16)[:, None]
 #: The noise's grid, in standard deviations of its log.
 NOISE_STEPS = np.linspace(-3, 3, 13)
-#: Standard errors that the caller gives are taken to be right to about this, in logs.
-KNOWN_NOISE_SPREAD = 0.25
+#: In logs, how far out the caller's standard errors may be: mostly little, but without the long tail a
+#: precise curve of an unforeseen shape would be forced onto a wrong one.
+KNOWN_NOISE_FACTORS = 0.15 * NOISE_STEPS + 0.15 * NOISE_STEPS.clip(0) ** 3
 #: Doublings over which the smooth part of the drift forgets itself.
 DRIFT_LENGTH = 16
 MOST_POINTS = 12
@@ -81,11 +82,11 @@ def weigh_shapes(
     """What the points say about the curve. Arrays run over shape, slope, noise and step, in that order."""
     if errors is None:
         errors = prior.noise * losses.clip(1) * 2 ** (-positions / 4)
-        noise, spread = prior.noise, prior.noise_spread
+        noise, factors = prior.noise, prior.noise_spread * NOISE_STEPS
     else:
-        noise, spread = float(errors[-3:].mean()), KNOWN_NOISE_SPREAD
+        noise, factors = float(errors[-3:].mean()), KNOWN_NOISE_FACTORS
     positions, losses, variances = _pool(positions, losses, errors**2)
-    inflation = np.exp(2 * spread * NOISE_STEPS)
+    inflation = np.exp(2 * factors)
 
     # Steps between neighbours do not depend on the curve's height. For each shape, find the basis in which
     # they are independent, whatever the slope and the noise.
@@ -117,7 +118,7 @@ def weigh_shapes(
     rates = (SHAPES * (slopes + drifts[:, 0])).sum(0)
     return Posterior(
         path=_follow(rates, positions[-1], losses[-1] - last_error),
-        noise=noise * math.exp(spread * (weight * NOISE_STEPS).sum()),
+        noise=noise * math.exp((weight * factors).sum()),
         height_error=math.sqrt(height_variance),
     )
 

@@ -9,17 +9,17 @@ from numpy.typing import ArrayLike
 
 from .curve_forms import EDGES, Posterior, Prior, weigh_shapes
 from .forecast_band import Band, Doubt
+from .forecast_decline import FEWEST_SIZES, first_sound_point, reason_to_decline
 from .forecast_input import check_level, check_size, tidy_points
 from .interval import Interval
 from .metrics import Metric, get_metric
 
 # Calibrated by benchmarks/forecast_lcdb.py on LCDB 1.1 (Yan, Mohr and Viering, arXiv:2505.15657, CC BY 4.0).
-PRIOR = Prior(0.1, 1.25, 0.05, 1.7, 0.13, 0.09, 0.55, 5, 0.08)
-SCORE_BAND = Band(0.2, 0.18, 0.76, 0.82, 0.04, 0.53)
-GAIN_BAND = Band(0.23, 0.26, 0.36, 0.01, 0.03, 0.64)
+PRIOR = Prior(0.172, 1.68, 0.0245, 1.91, 0.102, 0.108, 0.522, 4.68, 0.0792)
+SCORE_BAND = Band(0.227, 0.187, 0.9, 0.0284, 0.535)
+GAIN_BAND = Band(0.239, 0.256, 0.28, 0.00919, 0.694)
 
 METHOD = "average of curve shapes, calibrated on LCDB"
-FEWEST_SIZES = 4
 #: `Curve.size_for` looks no further than this multiple of the last size.
 HORIZON = 64
 BACKTEST_LEVEL = 0.95
@@ -68,9 +68,8 @@ class Curve:
         change = self._interval(gain, self.gain_band, self.doubt(size, start), level)
         room = self._unit * (self._loss(start) + 2 * self._posterior.height_error)
         span = self.metric.high - self.metric.low
-        estimate, low, high = np.clip(
-            [change.estimate, change.low, change.high], -span, min(room, span)
-        ).tolist()
+        gains = np.clip([change.low, change.estimate, change.high], -span, min(room, span))
+        low, estimate, high = gains.tolist()
         return Interval(estimate, low, high, level, change.method)
 
     def expected(self, size: float) -> float:
@@ -91,47 +90,30 @@ class Curve:
         if not short.size:
             return float(self.sizes[0])
         crossing = short[-1] + np.array([1, 0])
-        return float(
-            max(self.sizes[0], self.sizes[-1] * 2 ** np.interp(wanted, path[crossing], EDGES[crossing]))
-        )
+        position = np.interp(wanted, path[crossing], EDGES[crossing])
+        return float(max(self.sizes[0], self.sizes[-1] * 2**position))
 
     @cached_property
     def declined(self) -> str | None:
         """Why the curve cannot be forecast, as a clause; None if it can."""
-        losses, noise = self._losses, self._posterior.noise
-        if len(losses) < FEWEST_SIZES:
-            return f"the curve has fewer than {FEWEST_SIZES} sizes"
-        if self.sizes[-1] < 2 * self.sizes[0]:
-            return "the largest size is less than twice the smallest"
-        wobble = np.median(np.abs(np.diff(losses, 2))) if self.errors is None else noise
-        since_best = losses[losses.argmin() :]
-        rise = since_best[-2:].mean() - since_best[0]
-        if rise > max(0.05, 4 * wobble) and since_best[-1] >= since_best.max() - 2 * wobble:
-            return "the score gets worse with more data"
-        early, late = np.array_split(losses, 2)
-        if noise > 0.25 and early.mean() - late.mean() < noise and np.ptp(losses) > 0.25:
-            return "the scores scatter too much to show a trend"
+        # Near a perfect score, a wobble that is large beside the loss is still too small to matter.
+        unit = max(self._unit, 0.08 * self._span)
+        known_noise = None if self.errors is None else float(self.errors[-3:].mean()) / unit
+        miss = width = 0.0
         if self.backtest:
-            test = self.backtest[-1]
-            shortfall = self.metric.sign * (test.estimate - test.actual)
-            if shortfall > 2 * (test.high - test.low) + 3 * noise * self._unit:
-                return "its largest size scores far worse than its smaller sizes predict"
-        return None
+            last = self.backtest[-1]
+            miss, width = abs(last.actual - last.estimate) / unit, (last.high - last.low) / unit
+        return reason_to_decline(self.sizes, self._losses * self._unit / unit, known_noise, miss, width)
 
     @cached_property
     def backtest(self) -> tuple[Backtest, ...]:
         """The largest two sizes as predicted from sizes up to a third of the last, or from the first four."""
-        kept = max(FEWEST_SIZES, np.count_nonzero(self.sizes <= self.sizes[-1] / 3))
+        kept = max(FEWEST_SIZES, int(np.sum(self.sizes <= self.sizes[-1] / 3)))
         if not self.tests_itself or kept >= len(self.sizes):
             return ()
-        errors = None if self.errors is None else self.errors[:kept]
-        past = replace(
-            self, sizes=self.sizes[:kept], scores=self.scores[:kept], errors=errors, tests_itself=False
-        )
+        past = replace(self._part(slice(kept)), tests_itself=False)
         tests = []
-        for size, actual in zip(
-            self.sizes[kept:][-2:].tolist(), self.scores[kept:][-2:].tolist(), strict=True
-        ):
+        for size, actual in np.column_stack([self.sizes, self.scores])[kept:][-2:].tolist():
             said = past.at(size, BACKTEST_LEVEL)
             tests.append(Backtest(size, float(past.sizes[-1]), said.estimate, said.low, said.high, actual))
         return tuple(tests)
@@ -146,8 +128,7 @@ class Curve:
         return Doubt(
             gain=self._unit * abs(self._loss(begin) - self._loss(size)),
             doublings=max(abs(self._position(size)), abs(self._position(begin))),
-            noise=unit * self._posterior.noise,
-            height=unit * self._posterior.height_error,
+            noise=unit * math.hypot(self._posterior.noise, self._posterior.height_error),
             backtest=miss * apart,
         )
 
@@ -157,10 +138,14 @@ class Curve:
             worse, better = band.margins(doubt, level)
             return Interval(gain, gain - worse, gain + better, level, METHOD)
         # With no trend to trust, the curve may move either way, and as far as it has been moving.
-        recent = self.scores[-max(FEWEST_SIZES, np.count_nonzero(self.sizes >= self.sizes[-1] / 4)) :]
+        recent = self.scores[-max(FEWEST_SIZES, int(np.sum(self.sizes >= self.sizes[-1] / 4))) :]
         moving = np.ptp(recent) * math.sqrt(doubt.doublings)
         margin = abs(gain) + max(band.margins(doubt._replace(gain=max(doubt.gain, moving)), level))
         return Interval(0.0, -margin, margin, level, f"no change: forecast declined, as {self.declined}")
+
+    def _part(self, points: slice) -> "Curve":
+        errors = None if self.errors is None else self.errors[points]
+        return replace(self, sizes=self.sizes[points], scores=self.scores[points], errors=errors)
 
     def _position(self, size: float) -> float:
         return math.log2(size / self.sizes[-1])
@@ -172,35 +157,40 @@ class Curve:
     def _best(self) -> float:
         return self.metric.high if self.metric.greater_is_better else self.metric.low
 
+    @property
+    def _span(self) -> float:
+        """The width of the metric's range; 0 where it has no end, and so sets no scale."""
+        return float(np.nan_to_num(self.metric.high - self.metric.low, posinf=0))
+
     @cached_property
     def _unit(self) -> float:
         """The last loss, kept clear of zero. Losses are in this unit, so the metric's own does not matter."""
         losses = np.abs(self.scores - self._best)
-        span = self.metric.high - self.metric.low
-        resolution = 1e-3 * span if math.isfinite(span) else 1e-9 * losses.max()
+        resolution = 1e-3 * self._span or 1e-9 * losses.max()
         return float(max(losses[-1], losses[-3:].mean() / 3, resolution)) or 1e-12
 
     @cached_property
     def _losses(self) -> np.ndarray:
-        return (np.abs(self.scores - self._best) / self._unit).clip(max=1e3)
+        return np.abs(self.scores - self._best) / self._unit
 
     @cached_property
     def _posterior(self) -> Posterior:
         positions = np.log2(self.sizes / self.sizes[-1])
         near = positions >= EDGES[0]
         errors = None if self.errors is None else (self.errors[near] / self._unit).clip(1e-3, 1e3)
-        return weigh_shapes(positions[near], self._losses[near], errors, self.prior)
+        return weigh_shapes(positions[near], self._losses[near].clip(max=1e3), errors, self.prior)
 
 
 def fit_curve(sizes: ArrayLike, scores: ArrayLike, metric: str, errors: ArrayLike | None = None) -> Curve:
     """Fit a learning curve. Sizes may come in any order, and the scores of a repeated size are averaged.
 
     `errors` are the scores' standard errors, less any part that all sizes share (such as one test set's).
-    Without them the noise is estimated from the curve.
+    Without them the noise is estimated from the curve. Wild scores at the smallest sizes are left out.
     """
     measure = get_metric(metric)
     sizes, scores, errors = tidy_points(sizes, scores, errors, measure)
-    return Curve(sizes, scores, measure, errors)
+    whole = Curve(sizes, scores, measure, errors)
+    return whole._part(slice(first_sound_point(whole._losses), None))
 
 
 def forecast(
@@ -208,6 +198,6 @@ def forecast(
 ) -> Interval:
     """The score to expect from `at` training rows, with its band, given the `scores` at smaller `sizes`.
 
-    For a curve that cannot be forecast the estimate is the last score, the band is wide, and `method` says why.
+    If the curve cannot be forecast the estimate is the last score, the band is wide, and `method` says why.
     """
     return fit_curve(sizes, scores, metric).at(check_size("at", at), level)

@@ -13,9 +13,8 @@ class Doubt(NamedTuple):
     #: The gain that is forecast, and how many doublings beyond the last size it looks.
     gain: float
     doublings: float
-    #: The standard error of a point at the last size, and that of the fitted curve there.
+    #: The standard error of a new point at the last size about the fitted curve.
     noise: float
-    height: float
     #: The back-test's miss, carried over the doublings ahead.
     backtest: float
 
@@ -29,15 +28,14 @@ class Band:
     excess: float
     #: The weights of the other parts of a `Doubt`, and how much heavier than logistic their tails are.
     noise: float
-    height: float
     backtest: float
     tail: float
 
     def margins(self, doubt: Doubt, level: float) -> tuple[float, float]:
         """How much worse, and how much better, than the estimate the truth may be."""
         logit = math.log((1 + level) / (1 - level))
-        scale = np.hypot(self.noise * doubt.noise, self.height * doubt.height)
-        added = np.hypot(scale, self.backtest * doubt.backtest) * math.sinh(self.tail * logit) / self.tail
+        scale = np.hypot(self.noise * doubt.noise, self.backtest * doubt.backtest)
+        added = scale * math.sinh(self.tail * logit) / self.tail
         reach = logit * np.sqrt(doubt.doublings)
         return (
             np.hypot(added, doubt.gain * np.expm1(-self.shortfall * reach)),

@@ -16,3 +16,7 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     names = list(by_folded.values())
     more = f" and {len(names) - 20:,} more" if len(names) > 20 else ""
     return f"Choose from: {', '.join(names[:20])}{more}."
+
+
+class RunError(RuntimeError):
+    """Work began and could not be finished. The message is short, and run.log has the rest."""

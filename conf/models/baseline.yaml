@@ -1,0 +1,2 @@
+# Ignores the features: the commonest class, or the mean
+kind: baseline

@@ -1,0 +1,2 @@
+# Histogram gradient boosting
+kind: boosting

@@ -1,0 +1,2 @@
+# Random forest
+kind: forest

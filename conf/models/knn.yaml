@@ -1,0 +1,2 @@
+# Nearest neighbours
+kind: knn

@@ -1,0 +1,2 @@
+# Least squares; logistic regression for classes
+kind: linear

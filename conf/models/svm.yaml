@@ -1,0 +1,2 @@
+# Support vector machine, by default with an RBF kernel
+kind: svm

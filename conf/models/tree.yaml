@@ -1,0 +1,2 @@
+# One decision tree
+kind: tree

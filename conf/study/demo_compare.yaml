@@ -1,0 +1,4 @@
+# Three models compared on bundled breast-cancer data; works offline
+experiment: compare
+data: breast_cancer
+models: [logistic, knn, tree]

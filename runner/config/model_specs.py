@@ -1,0 +1,90 @@
+"""The `models` section: which labels run, and with which parameters."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import InputError, suggest
+from . import catalogue
+from .overrides import MODEL_CHOICE
+from .study import packaged
+from .tree import REMOVE, Tree, map_text, merge
+
+_WORDS = {"None": None, "inf": math.inf, ".inf": math.inf, "infinity": math.inf, "-inf": -math.inf}
+
+
+def settle_models(own: Any, changes: Tree, usual: Callable[[], Any]) -> dict[str, Tree]:
+    """`own` is the study's section, and `usual` gives the models of a study that names none."""
+    edits = changes.get("models", {})
+    if not isinstance(edits, dict):
+        raise InputError("models: choose the models to run with models=[a,b].")
+    models = _specs(own, {}) if own else {}
+    if MODEL_CHOICE in changes:
+        defined: Tree = {
+            label: {} for label, edit in edits.items() if isinstance(edit, dict) and "kind" in edit
+        }
+        models = _specs(changes[MODEL_CHOICE], defined | models)
+    elif not models:
+        models = _specs(usual(), {})
+    for label, edit in edits.items():
+        if (not isinstance(edit, dict) and edit not in (None, REMOVE)) or (
+            isinstance(edit, dict) and "kind" in edit and edit["kind"] != models.get(label, {}).get("kind")
+        ):
+            models[label] = _spec(label, edit)
+        elif label not in models:
+            raise InputError(
+                f"models.{label}: this run has no such model. {suggest(label, models) if models else ''} "
+                f"To add one, name it in models=[...] or set models.{label}.kind."
+            )
+        elif isinstance(edit, dict):
+            models[label] = _spec(label, _edit(models[label], edit))
+        else:
+            del models[label]
+    return models
+
+
+def _specs(section: Any, known: dict[str, Tree]) -> dict[str, Tree]:
+    if isinstance(section, dict):
+        return {str(label): _spec(str(label), spec) for label, spec in section.items()}
+    specs: dict[str, Tree] = {}
+    for item in section if isinstance(section, list) else [section]:
+        if isinstance(item, dict) and "kind" not in item:
+            specs |= _specs(item, known)
+        elif not isinstance(item, str):
+            raise InputError(f"models: expected a name, or 'label: {{kind: ...}}', not {item!r:.80}.")
+        elif item in known:
+            specs[item] = known[item]
+        elif "." in item:
+            specs[item.rpartition(".")[2]] = {"kind": item}
+        elif (name := item.strip().lower()) in catalogue.names("models"):
+            specs[name] = known.get(name) or dict(packaged("models", name))
+        else:
+            choices = suggest(item, [*known, *catalogue.names("models")])
+            raise InputError(f"models: there is no model called '{item}'. {choices}")
+    return specs
+
+
+def _spec(label: str, spec: Any) -> Tree:
+    """The kind first, and words such as `inf` and `None` as the values they stand for."""
+    if spec is None or isinstance(spec, str):
+        spec = {"kind": spec or label}
+    if not isinstance(spec, dict):
+        raise InputError(f"models.{label}: expected a kind and its parameters, not {spec!r:.80}.")
+    spec = {str(k).lower() if str(k).lower() in ("kind", "grid") else str(k): v for k, v in spec.items()}
+    kind = str(spec.pop("kind", label)).strip()
+    if not spec.get("grid"):
+        spec.pop("grid", None)
+    return {"kind": kind if "." in kind else kind.lower()} | map_text(spec, _meant)
+
+
+def _meant(text: str) -> Any:
+    return _WORDS.get(text, _WORDS.get(text.lower(), text))
+
+
+def _edit(spec: Tree, edit: Tree) -> Tree:
+    """Fixing a parameter takes it out of the study's grid, and the other way round."""
+    searched = edit["grid"] if isinstance(edit.get("grid"), dict) else {}
+    spec = {key: value for key, value in spec.items() if key not in searched}
+    if isinstance(spec.get("grid"), dict):
+        spec["grid"] = {key: values for key, values in spec["grid"].items() if key not in edit}
+    return merge(spec, edit)

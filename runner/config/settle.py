@@ -1,0 +1,114 @@
+"""One Config from a study and the changes to it.
+
+Hydra merges everything. Here a choice (`experiment=`, `data=`, `models=`) replaces the study's own, so that
+one data set's or model's settings never leak onto another.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..data.dataset import Task
+from ..data.settings import PATH_KEYS, DataSettings
+from ..errors import InputError, suggest
+from ..models.preprocess import Preprocess
+from . import catalogue
+from .model_specs import settle_models
+from .overrides import MODEL_CHOICE
+from .schema import Config, check_keys, validate
+from .study import anchor, defaults, packaged
+from .tree import Tree, escape, map_text, merge
+from .yaml_text import read_yaml
+
+_SECTIONS = ("experiment", "data", "models", MODEL_CHOICE)
+
+
+def settle(
+    study: Tree, changes: Tree, task_of: Callable[[DataSettings], Task], *, frame: bool = False
+) -> Config:
+    """`task_of` is asked only where the default models are needed. `frame`: a DataFrame is the data."""
+    check_keys({key: None for key in changes if key != MODEL_CHOICE}, Config.model_fields)
+    changes = anchor(changes, Path.cwd())
+    rest = merge(*({key: side[key] for key in side if key not in _SECTIONS} for side in (study, changes)))
+    experiment = _experiment(study.get("experiment"), changes.get("experiment", {}))
+    usual = _experiment_defaults(experiment["name"])
+    values = merge(defaults(), rest) | {"experiment": usual.get("settings", {}) | experiment}
+    data = _data(study.get("data"), changes.get("data", {}), frame)
+    settings = None
+    if data is not None:
+        data |= {key: _resolve(data[key], {}) for key in PATH_KEYS if "${oc.env:" in str(data.get(key))}
+        if data.get("test_size") is None:
+            data["test_size"] = usual["test_size"]
+        settings = validate(DataSettings, data, "data.")
+
+    def usual_models() -> Any:
+        if settings is None:
+            return []
+        return usual["models"]["regression" if task_of(settings) == "regression" else "classification"]
+
+    values["models"] = settle_models(study.get("models"), changes, usual_models)
+    values = _resolve(values, {"data": escape(data)})
+    values["preprocess"] = validate(Preprocess, values["preprocess"], "preprocess.")
+    return validate(Config, anchor(values, Path.cwd()) | {"data": settings})
+
+
+@cache
+def _experiment_defaults(name: str) -> Tree:
+    own = packaged("experiment", name) if name in catalogue.names("experiment") else {}
+    return merge(read_yaml(catalogue.CONF / "experiment" / "_shared.yaml"), own)
+
+
+def _section(value: Any, place: str) -> Tree:
+    if value is None or isinstance(value, str):
+        return {"name": value} if value else {}
+    if not isinstance(value, dict):
+        raise InputError(f"{place}: expected a name, or settings one below the other, not {value!r:.80}.")
+    return value
+
+
+def _name(section: Tree) -> str:
+    return str(section.get("name") or "").strip().lower()
+
+
+def _experiment(own: Any, changes: Any) -> Tree:
+    own, changes = _section(own, "experiment"), _section(changes, "experiment")
+    if _name(changes) and _name(own) not in ("", _name(changes)):
+        own = {}
+    chosen = merge(own, changes)
+    if not _name(chosen):
+        choices = suggest("", catalogue.names("experiment"))
+        raise InputError(f"experiment: none is named. {choices} Or try: errbar study=demo")
+    return {"name": _name(chosen)} | {key: value for key, value in chosen.items() if key != "name"}
+
+
+def _data(own: Any, changes: Any, frame: bool) -> Tree | None:
+    if isinstance(own, str) and Path(own).suffix:
+        raise InputError(f"data: '{own}' is a file. Give it as data.path, with data.target.")
+    own, changes = _section(own, "data"), _section(changes, "data")
+    if Path(name := _name(changes)).suffix:
+        raise InputError(f"data: '{changes['name']}' is a file. Give it as data.path, with data.target.")
+    other_set = "name" in changes and (not name or name != _name(own))
+    # A saved config spells out a packaged set's path, and there a new path is the same file, moved.
+    other_file = _name(own) and not own.get("path") and (frame or "path" in changes) and not name
+    chosen = merge({} if other_set or other_file else own, changes)
+    if _name(chosen):
+        return packaged("data", _name(chosen)) | chosen | {"name": _name(chosen)}
+    return chosen if frame or any(value is not None for value in chosen.values()) else None
+
+
+def _resolve(values: Any, around: Tree) -> Any:
+    """Fill in `${...}` references. Column names and labels never come here, so they stay text."""
+    found: list[str] = []
+    map_text(values, lambda text: found.append(text) if "${" in text else None)
+    if not found:
+        return values
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    tree = values if isinstance(values, dict) else {"value": values}
+    try:
+        resolved: Any = OmegaConf.to_container(OmegaConf.create(tree | around), resolve=True)
+    except OmegaConfBaseException as error:
+        raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}.") from None
+    return {key: resolved[key] for key in tree} if tree is values else resolved["value"]

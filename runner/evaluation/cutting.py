@@ -1,0 +1,77 @@
+"""Cut a stage into batches. The cuts depend on the work alone, never on the cores or the clock."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ..data.dataset import Dataset
+from ..data.draws import Draw
+from ..data.splits import Split, split_sizes
+from ..models.model import Model
+from ..models.preprocess import Layout
+
+BATCH_SECONDS = 0.2
+
+#: Rough seconds for a fit: a fixed part, and a part for each cell of the training sample.
+_COSTS = {
+    "logistic": (4e-4, 2e-8),
+    "linear": (6e-4, 2e-8),
+    "linear_svm": (1e-3, 1e-7),
+    "baseline": (3e-4, 5e-9),
+    "tree": (1e-3, 3e-7),
+    "knn": (2e-3, 2e-7),
+    "svm": (1e-3, 5e-7),
+    "forest": (1e-2, 2e-6),
+    "subspace_forest": (1e-2, 1e-6),
+    "boosting": (5e-2, 1e-6),
+}
+_UNKNOWN_COST = (5e-3, 5e-7)
+_TEST_ROW = 1e-8
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    models: slice
+    draws: slice
+    seconds: float
+
+
+def cut(data: Dataset, models: Sequence[Model], draws: Sequence[Draw]) -> list[Cut]:
+    """Runs of draws with all models; a draw that fills several batches has its models dealt among them."""
+    layout = Layout(data.columns)
+    costs = []
+    for model in models:
+        fixed, per_cell = _COSTS.get(model.kind, _UNKNOWN_COST)
+        costs.append((model.fits * fixed, model.fits * per_cell * layout.width(model.preprocess)))
+    fixed, per_row = (sum(part) for part in zip(*costs, strict=True))
+    train, test = split_sizes(data)
+    rows_per_size = len(data.pool) / data.size_of(data.pool)
+    cuts, start, load = [], 0, 0.0
+    for j, draw in enumerate(draws):
+        if draw.size is None and isinstance(draw.split, Split):
+            rows: float = len(draw.split.train)
+        else:
+            rows = (draw.size or train) * rows_per_size
+        seconds = fixed + per_row * rows + len(models) * _TEST_ROW * test * rows_per_size
+        if seconds > 2 * BATCH_SECONDS and len(models) > 1:
+            if start < j:
+                cuts.append(Cut(slice(None), slice(start, j), load))
+            cuts += _share([a + b * rows for a, b in costs], j, len(draws))
+            start, load = j + 1, 0.0
+            continue
+        load += seconds
+        if load >= BATCH_SECONDS or j == len(draws) - 1:
+            cuts.append(Cut(slice(None), slice(start, j + 1), load))
+            start, load = j + 1, 0.0
+    return cuts
+
+
+def _share(seconds: list[float], draw: int, n_draws: int) -> Iterator[Cut]:
+    """Models of one draw share its preprocessing, so they part only as far as keeping cores busy needs."""
+    limit = max(BATCH_SECONDS, sum(seconds) / math.ceil(64 / n_draws))
+    start, load = 0, 0.0
+    for i, each in enumerate(seconds):
+        load += each
+        if load >= limit or i == len(seconds) - 1:
+            yield Cut(slice(start, i + 1), slice(draw, draw + 1), load)
+            start, load = i + 1, 0.0

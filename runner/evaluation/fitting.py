@@ -1,0 +1,106 @@
+"""Fit one model on one sample: by a shortcut where one holds, else by the plain path."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import clone
+
+from ..data.dataset import Dataset, Rows
+from ..data.splits import fold_numbers, folds, stream
+from ..models.model import Model
+from ..stats.metrics import Metric
+from . import linear
+from .fitted import Fitted, Needs
+from .sample import Encoded, Sample
+
+#: What is no fault of the draw, and so ends the run rather than counting as a failed draw.
+FATAL = (MemoryError, OSError)
+
+
+def fit(model: Model, data: Dataset, rows: Rows, metric: Metric, seed: int, needs: Needs = ()) -> Fitted:
+    """Fit `model` and its preprocessing on `rows` alone. A grid is tuned by `metric` inside those rows.
+
+    `needs` names what will be predicted beyond the metric's need. Raises ValueError for a sample of one class.
+    """
+    return fit_sample(model, Sample(data, rows, seed), metric, {metric.needs, *needs})
+
+
+def fit_sample(model: Model, sample: Sample, metric: Metric, needs: Needs) -> Fitted:
+    data = sample.data
+    if data.classes and np.ptp(data.y[sample.rows]) == 0:
+        raise ValueError("the training sample has only one class")
+    if model.grid:
+        model = _tuned(model, sample, metric)
+    with config_context(assume_finite=model.preprocess.impute != "none"):
+        if linear.holds_for(model, data, needs):
+            return linear.fit_linear(model, sample.encode(model.preprocess, counted=True))
+        return _fit_encoded(model, sample, sample.encode(model.preprocess), needs)
+
+
+def _fit_encoded(model: Model, sample: Sample, encoded: Encoded, needs: Needs) -> Fitted:
+    X, y, transformer = encoded.X, encoded.y, None
+    if model.transformer is not None:
+        transformer = _seeded(model.transformer, sample.seed)
+        X = transformer.fit_transform(X, y)
+    estimator = _seeded(model.estimator, sample.seed)
+    ranks = len(sample.data.classes) == 2 and hasattr(estimator, "decision_function")
+    if ("proba" in needs or ("rank" in needs and not ranks)) and not hasattr(estimator, "predict_proba"):
+        estimator = _calibrated(estimator, sample)
+    return Fitted(encoded.encoder, _fit_estimator(estimator, X, y, sample), transformer)
+
+
+def _fit_estimator(estimator: Any, X: np.ndarray, y: np.ndarray, sample: Sample) -> Any:
+    if type(estimator).__name__.startswith("RandomForest"):
+        from . import random_forest
+
+        if random_forest.holds_for(estimator):
+            return random_forest.fit_forest(estimator, X, y)
+    if sample.data.units is not None and "groups" in inspect.signature(estimator.fit).parameters:
+        estimator.fit(X, y, groups=sample.data.units_of(sample.rows))
+    else:
+        estimator.fit(X, y)
+    return estimator
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy in which every `random_state` that the user left open is `seed`."""
+    fresh = clone(estimator)
+    params = fresh.get_params()
+    unset = [name for name, value in params.items() if name.endswith("random_state") and value is None]
+    return fresh.set_params(**dict.fromkeys(unset, seed))
+
+
+def _calibrated(estimator: Any, sample: Sample) -> Any:
+    """Probabilities for an estimator that has none: Platt scaling, on folds of whole units."""
+    from sklearn.calibration import CalibratedClassifierCV
+
+    y = sample.data.y[sample.rows]
+    fold = fold_numbers(sample.data, sample.rows, Model.TUNING_FOLDS, stream(sample.seed, "calibration"))
+    splits = [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in np.unique(fold)]
+    if any(len(np.unique(y[train])) < len(np.unique(y)) for train, _ in splits):
+        raise ValueError("a class has too few rows to calibrate probabilities")
+    return CalibratedClassifierCV(estimator, cv=splits, ensemble=False)
+
+
+def _tuned(model: Model, sample: Sample, metric: Metric) -> Model:
+    """The grid's best setting by cross-validation inside the sample. The first of tied settings wins."""
+    data = sample.data
+    candidates = [model.at(**setting) for setting in model.settings()]
+    splits = folds(data, sample.rows, Model.TUNING_FOLDS, stream(sample.seed, "tuning"))
+    scores = np.full((len(splits), len(candidates)), np.nan)
+    for i, split in enumerate(splits):
+        inner = Sample(data, split.train, sample.seed, sample.layout)
+        for j, candidate in enumerate(candidates):
+            try:
+                fitted = fit_sample(candidate, inner, metric, {metric.needs})
+                prediction = fitted.predict(data, split.test, {metric.needs})
+            except ValueError:
+                continue
+            scores[i, j] = metric.score(data.y[split.test], prediction, len(data.classes))
+    usable = scores[np.isfinite(scores).any(axis=1)]
+    if not len(usable):
+        raise ValueError("the training sample is too small to tune the grid")
+    mean = np.nan_to_num(metric.sign * usable.mean(axis=0), nan=-np.inf)
+    return candidates[int(np.argmax(np.isclose(mean, mean.max(), rtol=1e-12, atol=0)))]

@@ -1,0 +1,52 @@
+"""One training sample, preprocessed once for all the models that are fitted on it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..data.dataset import Dataset, Rows
+from ..models.preprocess import Encoder, Layout, Preprocess
+
+
+def gather(data: Dataset, rows: Rows) -> np.ndarray:
+    """A copy of these rows' features, as a plain array even where the table is memory-mapped."""
+    return np.asarray(data.X).take(rows, axis=0)
+
+
+@dataclass(eq=False)
+class Encoded:
+    """A sample as estimators see it. `counts` says how often each row stands in the sample."""
+
+    encoder: Encoder
+    X: np.ndarray
+    y: np.ndarray
+    counts: np.ndarray
+    #: Work that the models fitted on this sample share, under keys of the shortcuts' own choosing.
+    shared: dict[Any, Any] = field(default_factory=dict)
+
+
+class Sample:
+    def __init__(self, data: Dataset, rows: Rows, seed: int, layout: Layout | None = None) -> None:
+        self.data, self.rows, self.seed = data, rows, seed
+        self.layout = layout or Layout(data.columns)
+        self._encoded: dict[tuple[Preprocess, bool], Encoded] = {}
+
+    @cached_property
+    def distinct(self) -> tuple[Rows, np.ndarray] | None:
+        """The distinct rows and their counts, if any row is repeated."""
+        rows, counts = np.unique(self.rows, return_counts=True)
+        return (rows, counts.astype(float)) if len(rows) < len(self.rows) else None
+
+    def encode(self, preprocess: Preprocess, *, counted: bool = False) -> Encoded:
+        """With `counted`, a repeated row stands once, and the estimator must take the counts as weights."""
+        distinct = self.distinct if counted else None
+        key = (preprocess, distinct is not None)
+        if key not in self._encoded:
+            rows, counts = distinct or (self.rows, np.ones(len(self.rows)))
+            encoder = Encoder(self.layout, preprocess)
+            X = encoder.fit_transform(gather(self.data, rows), counts)
+            X.flags.writeable = False  # the next model must find it as it is
+            self._encoded[key] = Encoded(encoder, X, np.asarray(self.data.y)[rows], counts)
+        return self._encoded[key]

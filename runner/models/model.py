@@ -1,0 +1,38 @@
+"""A model as experiments hold it: a label, an unfitted estimator and how its input is prepared."""
+
+import copy
+import itertools
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .preprocess import Preprocess
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    label: str
+    kind: str
+    estimator: Any
+    preprocess: Preprocess
+    #: Values to search, simplest first. Fitting a model with a grid tunes it inside the training sample.
+    grid: dict[str, list[Any]] = field(default_factory=dict)
+    #: An unfitted transformer, such as PCA, that comes between preprocessing and the estimator.
+    transformer: Any = None
+
+    #: The folds that tune a grid inside a training sample.
+    TUNING_FOLDS = 5
+
+    def settings(self) -> list[dict[str, Any]]:
+        """Every combination of the grid's values. The last parameter changes fastest."""
+        return [dict(zip(self.grid, each, strict=True)) for each in itertools.product(*self.grid.values())]
+
+    def at(self, **params: Any) -> "Model":
+        """This model with some parameters fixed, which leave its grid."""
+        grid = {name: values for name, values in self.grid.items() if name not in params}
+        return replace(self, estimator=copy.deepcopy(self.estimator).set_params(**params), grid=grid)
+
+    @property
+    def fits(self) -> int:
+        """How many times an estimator is fitted when this model is."""
+        return 1 + self.TUNING_FOLDS * math.prod(map(len, self.grid.values())) if self.grid else 1

@@ -1,0 +1,87 @@
+"""The one joblib map. Small jobs stay in the process; the rest go to local workers or a Dask cluster."""
+
+import os
+import time
+import warnings
+from collections.abc import Callable, Generator, Mapping
+from typing import Any
+
+from joblib import Parallel, cpu_count, delayed
+
+from ..errors import InputError
+from .worker import Outcome, run_batch, watch_parent
+
+#: Work is worth handing to workers from this many seconds: those that must first import scikit-learn, and
+#: those that are already there.
+COLD_SECONDS, WARM_SECONDS = 2.0, 0.05
+
+
+class Pool:
+    #: joblib keeps its workers between calls, so this holds for the whole process.
+    _warm = False
+
+    def __init__(self, n_jobs: int = 1, scheduler: str | None = None) -> None:
+        self.n_jobs = n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
+        self.cluster = None
+        if scheduler is not None:
+            try:
+                from .cluster import Cluster
+            except ImportError:
+                raise InputError(
+                    "backend: dask is not installed. Install errbar with its 'dask' extra."
+                ) from None
+            self.cluster = Cluster(scheduler)
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.cluster is not None:
+            self.cluster.close()
+
+    def map(
+        self,
+        function: Callable[[Any, Any], Any],
+        shared: Any,
+        batch: Callable[[int], Any],
+        seconds: Mapping[int, float],
+    ) -> Generator[Outcome, None, None]:
+        """`function(shared, batch(i))` for each i in `seconds`, in any order.
+
+        `seconds` are guesses. They order the batches, longest first, and until some have been timed they
+        decide whether workers are worth starting.
+        """
+        waiting = sorted(seconds, key=seconds.__getitem__)
+        left, done, spent = sum(seconds.values()), 0.0, 0.0
+        while waiting and self.cluster is None and not self._worth_workers(len(waiting), left, done, spent):
+            index, started = waiting.pop(), time.perf_counter()
+            outcome = run_batch(function, shared, batch(index), index)
+            left, done, spent = (
+                left - seconds[index],
+                done + seconds[index],
+                spent + time.perf_counter() - started,
+            )
+            yield outcome
+        if waiting:
+            calls = (delayed(run_batch)(function, shared, batch(index), index) for index in reversed(waiting))
+            outcomes = self._parallel(shared)(calls)
+            try:
+                for outcome in outcomes:
+                    yield outcome
+            finally:
+                with warnings.catch_warnings(action="ignore"):  # joblib remarks on the cancelled batches
+                    outcomes.close()
+
+    def _worth_workers(self, batches: int, left: float, done: float, spent: float) -> bool:
+        expected = left * spent / done if done else left / 2
+        return self.n_jobs > 1 and batches > 1 and expected > (WARM_SECONDS if Pool._warm else COLD_SECONDS)
+
+    def _parallel(self, shared: Any) -> Parallel:
+        options = {"return_as": "generator_unordered", "batch_size": 1}
+        if self.cluster is not None:
+            return Parallel(n_jobs=-1, backend=self.cluster.backend(shared), **options)
+        from joblib.parallel import LokyBackend
+
+        Pool._warm = True
+        backend = LokyBackend(inner_max_num_threads=1, initializer=watch_parent, initargs=(os.getpid(),))
+        return Parallel(n_jobs=self.n_jobs, backend=backend, pre_dispatch="3*n_jobs", **options)

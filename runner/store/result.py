@@ -1,0 +1,114 @@
+"""What an experiment returns, and how a run folder stores it."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.dataset import Finding
+from ..errors import InputError
+from ..stats.interval import Verdict
+from . import tables
+from .folder import Folder, to_json
+
+
+@dataclass(frozen=True)
+class Answer:
+    #: The model or pair that this answers for.
+    about: str
+    #: None for a question that is not one of yes or no.
+    answer: Verdict | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The one number that stands for a model in a sweep."""
+
+    model: str
+    name: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass
+class Result:
+    question: str
+    answers: Sequence[Answer]
+    #: Tidy tables by name. The first is the main one, which the terminal shows.
+    tables: dict[str, pd.DataFrame]
+    #: What was done and what the intervals mean, in a paragraph.
+    method: str = ""
+    headlines: Sequence[Headline] = ()
+    findings: Sequence[Finding] = ()
+    #: A sentence on each table, for the report.
+    captions: dict[str, str] = field(default_factory=dict)
+    #: JSON values that `figures` needs beside the tables. The runner adds `level` and, with data, `metric`,
+    #: `metric_label`, `baseline`, `size_unit`, `task`, `positive`, `summary` and `steps`.
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def save_result(folder: Folder, result: Result) -> dict[str, str]:
+    """Write the tables and answers.json, and return each table's SHA-256."""
+    digests, index = {}, {}
+    for name, table in result.tables.items():
+        text = tables.to_csv(table)
+        folder.write(table_path(folder, name), text)
+        digests[name] = hashlib.sha256(text.encode()).hexdigest()
+        index[name] = {"text_columns": tables.text_columns(table), "caption": result.captions.get(name, "")}
+    answers = {
+        "question": result.question,
+        "answers": [asdict(each) for each in result.answers],
+        "findings": [asdict(each) for each in result.findings],
+        "headlines": [asdict(each) for each in result.headlines],
+        "method": result.method,
+        "facts": result.facts,
+        "tables": index,
+    }
+    folder.write("answers.json", to_json(plain(answers)))
+    return digests
+
+
+def load_result(folder: Folder, *, with_tables: bool = True) -> Result:
+    stored = folder.read_json("answers.json")
+    index = stored["tables"] if with_tables else {}
+    return Result(
+        question=stored["question"],
+        answers=[Answer(**each) for each in stored["answers"]],
+        tables={name: _read_table(table_path(folder, name), index[name]["text_columns"]) for name in index},
+        method=stored["method"],
+        headlines=[Headline(**each) for each in stored["headlines"]],
+        findings=[Finding(**each) for each in stored["findings"]],
+        captions={name: index[name]["caption"] for name in index},
+        facts=stored["facts"],
+    )
+
+
+def table_path(folder: Folder, name: str) -> Path:
+    return folder.path / ("sweep.csv" if name == "sweep" and folder.is_sweep else f"tables/{name}.csv")
+
+
+def _read_table(path: Path, text_columns: Sequence[str]) -> pd.DataFrame:
+    try:
+        return tables.read_csv(path, text_columns)
+    except pd.errors.EmptyDataError:
+        return pd.DataFrame()
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def plain(value: Any) -> Any:
+    """A copy that strict JSON can hold: NumPy values as Python's, and NaN and infinity as null."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,83 @@
+"""A stored run or sweep, as Python users see it. Opening one imports no plug-in."""
+
+import html
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from omegaconf import DictConfig, OmegaConf
+
+from ..config.tree import escape
+from ..config.yaml_text import read_saved
+from ..errors import InputError
+from .folder import Folder
+from .result import Result, load_result
+
+
+class Run:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path
+
+    @property
+    def status(self) -> str:
+        return self.folder.status
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The content of run.json."""
+        return self.folder.record
+
+    @cached_property
+    def config(self) -> DictConfig:
+        return OmegaConf.create(escape(read_saved(self.path / "config.yaml")))
+
+    @cached_property
+    def result(self) -> Result:
+        self.require_answers()
+        return load_result(self.folder)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self.result.tables
+
+    @cached_property
+    def answers(self) -> dict[str, Any]:
+        """The content of answers.json: `question`, `answers`, `findings` and more."""
+        self.require_answers()
+        return self.folder.read_json("answers.json")
+
+    @cached_property
+    def jobs(self) -> list["Run"]:
+        """A sweep's runs, in order."""
+        return [Run(job) for job in self.folder.jobs()]
+
+    @property
+    def differences(self) -> list[str] | None:
+        """For a rerun, what differs from its parent: an empty list if nothing does. Otherwise None."""
+        return (self.record.get("parent") or {}).get("differences")
+
+    def require_answers(self) -> None:
+        if not (self.path / "answers.json").exists():
+            raise InputError(
+                f"{self.path} is {self.status} and has no results. Try: errbar resume {self.path}"
+            )
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    def _repr_html_(self) -> str | None:
+        report = self.path / "report.html"
+        if not report.exists():
+            return None
+        page = html.escape(report.read_text(encoding="utf-8"))
+        return f'<iframe sandbox title="errbar report" srcdoc="{page}" style="width:100%;height:44em;border:0"></iframe>'
+
+
+def load(folder: str | Path) -> Run:
+    """Open a stored run or sweep."""
+    return Run(Folder.open(folder))

@@ -1,1 +1,84 @@
-"""Machine-learning experiments from YAML files, answered with error bars."""
+"""Machine-learning experiments from YAML files, answered with error bars.
+
+Each name is imported when it is first used, so that `errbar --help` need not wait for scikit-learn.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import run as run
+    from .config.schema import Listed as Listed
+    from .config.schema import Settings as Settings
+    from .context import Context as Context
+    from .data.dataset import Dataset as Dataset
+    from .data.dataset import Finding as Finding
+    from .data.draws import Draw as Draw
+    from .data.splits import Split as Split
+    from .data.splits import split_sizes as split_sizes
+    from .data.splits import stream as stream
+    from .errors import InputError as InputError
+    from .errors import RunError as RunError
+    from .evaluation.fitting import fit as fit
+    from .experiment import Experiment as Experiment
+    from .models.model import Model as Model
+    from .models.subspace_forest import SubspaceForest as SubspaceForest
+    from .registry import register as register
+    from .repeat import rerun as rerun
+    from .repeat import resume as resume
+    from .report import plots as plots
+    from .report import wording as wording
+    from .report.plots import Plot as Plot
+    from .resampling import Resampling as Resampling
+    from .stats.forecast import forecast as forecast
+    from .stats.interval import Interval as Interval
+    from .store.result import Answer as Answer
+    from .store.result import Headline as Headline
+    from .store.result import Result as Result
+    from .store.run import Run as Run
+    from .store.run import load as load
+
+_HOMES = {
+    "run": "api",
+    "Listed": "config.schema",
+    "Settings": "config.schema",
+    "Context": "context",
+    "Dataset": "data.dataset",
+    "Finding": "data.dataset",
+    "Draw": "data.draws",
+    "Split": "data.splits",
+    "split_sizes": "data.splits",
+    "stream": "data.splits",
+    "InputError": "errors",
+    "RunError": "errors",
+    "fit": "evaluation.fitting",
+    "Experiment": "experiment",
+    "Model": "models.model",
+    "SubspaceForest": "models.subspace_forest",
+    "register": "registry",
+    "rerun": "repeat",
+    "resume": "repeat",
+    "plots": "report.plots",
+    "wording": "report.wording",
+    "Plot": "report.plots",
+    "Resampling": "resampling",
+    "forecast": "stats.forecast",
+    "Interval": "stats.interval",
+    "Answer": "store.result",
+    "Headline": "store.result",
+    "Result": "store.result",
+    "Run": "store.run",
+    "load": "store.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'errbar' has no attribute '{name}'")
+    home = importlib.import_module(f".{_HOMES[name]}", __name__)
+    return getattr(home, name, home)  # `plots` and `wording` are modules
+
+
+def __dir__() -> list[str]:
+    return __all__

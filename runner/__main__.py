@@ -1,0 +1,4 @@
+from .cli.front import main
+
+if __name__ == "__main__":
+    main()

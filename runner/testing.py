@@ -1,0 +1,72 @@
+"""Checks that every experiment should pass, for errbar's own tests and for the authors of plug-ins."""
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from unittest.mock import patch
+
+from .api import plan_of, run
+from .config.overrides import changes_of, spell
+from .config.study import Source, load_study
+from .config.tree import nest
+from .data.dataset import Dataset
+from .data.settings import DataSettings
+from .execution import create_folder, execute
+from .parallel import pool
+from .plan import Loader, make_plan
+from .repeat import rerun, resume
+from .reporting import redraw
+from .stages import Stages
+from .store.journal import Journal
+from .store.result import Result
+from .store.run import Run
+from .verification import table_differences
+
+
+def check_experiment(study: Source, overrides: Sequence[str] = ()) -> None:
+    """Run a small study four times, and raise AssertionError unless the experiment keeps the contract.
+
+    Its tables must be the same in one process and in workers, after an interruption, and in a rerun; and its
+    figures must be drawn from the stored run alone.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        common = [*overrides, f"output_dir={spell(scratch)}", "report=false"]
+        plain = run(study, [*common, "n_jobs=1"])
+        assert plain.answers["answers"], "the experiment gives no answer"
+        with patch.multiple(pool, COLD_SECONDS=0, WARM_SECONDS=0):
+            _assert_same(plain, run(study, [*common, "n_jobs=2"]), "in workers")
+        _assert_same(plain, _interrupted_and_resumed(study, [*common, "n_jobs=1"]), "after a resume")
+        _assert_same(plain, rerun(plain.path), "in a rerun")
+        redraw(plain.folder, list(plain.config.plugins))
+
+
+def run_in_memory(data: Dataset | None, study: Source, overrides: Sequence[str] = ()) -> Result:
+    """An experiment's result on a ready Dataset, in this process and without a run folder: for simulations."""
+
+    class Given(Loader):
+        def __call__(self, settings: DataSettings) -> Dataset:
+            assert data is not None
+            return replace(data, test_size=settings.test_size)
+
+    given = {} if data is None else {"data": {"target": data.target}}
+    return make_plan(given | load_study(study), nest(changes_of(overrides)), Given()).perform(Stages())[0]
+
+
+def _interrupted_and_resumed(study: Source, overrides: list[str]) -> Run:
+    """Stop a run after its first batch, as Ctrl-C would."""
+    plan, write = plan_of(study, overrides), Journal.write
+
+    def write_and_stop(journal: Journal, stage: str, number: int, record: bytes) -> None:
+        write(journal, stage, number, record)
+        raise KeyboardInterrupt
+
+    folder = create_folder(plan)
+    with patch.object(Journal, "write", write_and_stop), suppress(KeyboardInterrupt):
+        execute(plan, folder, pool.Pool(), report=False)
+    return resume(folder.path)
+
+
+def _assert_same(a: Run, b: Run, when: str) -> None:
+    differences = table_differences(a.folder, b.folder)
+    assert not differences, f"the tables differ {when}: {'; '.join(differences)}"

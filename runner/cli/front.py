@@ -1,0 +1,77 @@
+"""The `errbar` command: route to a subcommand or to Hydra, and turn errors into messages and exit codes."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from ..errors import InputError, RunError
+
+HELP = """\
+errbar runs machine-learning experiments and answers with error bars.
+
+Run a study
+  errbar study=demo                          a packaged study; this one works offline
+  errbar my_study.yaml [key=value ...]       your own file, with overrides
+  errbar experiment=learning_curve data.path=churn.csv data.target=Churn
+  errbar -m my_study.yaml seed=0,1,2         a sweep
+
+Prepare one
+  errbar init FILE --target COL              write a study file for a table
+  errbar check [file] [key=value ...]        read the data and count the fits; run nothing
+  errbar list [plugins=DIR]                  experiments, studies, data sets and models
+
+Go back to a run
+  errbar runs [DIR]                          list the stored runs
+  errbar rerun RUN [key=value ...]           run it again, and compare every table
+  errbar resume RUN                          finish it after an interruption
+  errbar report RUN                          redraw its figures and its page
+  errbar diff RUN RUN                        compare the settings and tables of two runs
+
+Hydra's flags work too: --cfg job, --info, --hydra-help, hydra/launcher=..., hydra/sweeper=...
+Exit status: 0 done; 2 bad config or data; 1 anything else.
+"""
+
+#: Each subcommand's module and function. They are imported late, since most need scikit-learn.
+COMMANDS = {
+    "init": ("init", "main"),
+    "check": ("check", "check"),
+    "list": ("listing", "list_packaged"),
+    "runs": ("listing", "list_runs"),
+    "rerun": ("stored", "rerun"),
+    "resume": ("stored", "resume"),
+    "report": ("stored", "report"),
+    "diff": ("stored", "diff"),
+}
+
+
+def route(args: Sequence[str]) -> int:
+    """Carry out a command line, and return its exit status."""
+    if not args or (args[0] != "init" and {"-h", "--help"} & set(args)) or args[0] == "help":
+        print(HELP, end="")
+        return 0
+    if args[0] == "--version":
+        from importlib.metadata import version
+
+        print(f"errbar {version('errbar')}")
+        return 0
+    module, function = COMMANDS.get(args[0], ("hydra_app", "launch"))
+    try:
+        command = getattr(importlib.import_module(f".{module}", __package__), function)
+        return command(list(args[1:] if args[0] in COMMANDS else args))
+    except (InputError, RunError, KeyboardInterrupt) as error:
+        print(str(error) or "Interrupted.", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+
+
+def main() -> None:
+    # Every task runs on one thread. Saying so before NumPy loads spares it from starting more.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = route(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # as with `errbar runs | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    sys.exit(status)

@@ -1,0 +1,88 @@
+"""The commands that take a stored run: rerun, resume, report and diff."""
+
+from .. import repeat
+from ..config.overrides import changes_of
+from ..config.tree import Tree
+from ..config.yaml_text import read_saved
+from ..errors import InputError
+from ..reporting import redraw
+from ..store.folder import Folder
+from ..store.run import Run
+from ..sweep import stored_jobs
+from ..verification import likely_causes, study_changes, table_differences
+from .terminal import show_run, sweep_shown
+
+
+def rerun(args: list[str]) -> int:
+    run = repeat.rerun(_folder(args, "rerun RUN [key=value ...]").path, args[1:])
+    show_run(run)
+    parent = run.record["parent"]
+    if run.differences is None:
+        print(
+            f"This is a new run, since it changes {', '.join(parent['changed'])}. Its parent is {parent['path']}"
+        )
+        return int(run.status != "complete")
+    if not run.differences:
+        print(f"Every table is identical to that of {parent['path']}")
+        return 0
+    _list(f"The tables differ from those of {parent['path']}", run.differences)
+    unknown = (
+        "no recorded input has changed: a model or plug-in with randomness of its own, or another processor"
+    )
+    _list("Likely cause", parent["causes"] or [unknown])
+    return 1
+
+
+def resume(args: list[str]) -> int:
+    folder = _folder(args, "resume RUN")
+    with sweep_shown(folder):
+        repeat.resume(folder.path, args[1:])
+    return 0
+
+
+def report(args: list[str]) -> int:
+    folder = _folder(args, "report RUN [plugins=DIR]")
+    Run(folder).require_answers()
+    redraw(folder, plugin_folders(args[1:]))
+    print(f"Report: {folder.path / 'report.html'}")
+    return 0
+
+
+def diff(args: list[str]) -> int:
+    if len(args) != 2:
+        raise InputError("Usage: errbar diff RUN RUN")
+    a, b = map(Folder.open, args)
+    changes = study_changes(_config(a), _config(b))
+    _list("Settings", [f"{key}: {old} -> {new}" for key, (old, new) in changes.items()] or ["the same"])
+    _list("Tables", table_differences(a, b) or ["identical"])
+    if others := [
+        cause for cause in likely_causes(a, b) if not (changes and cause.startswith("the settings"))
+    ]:
+        _list("Other differences", others)
+    return 0
+
+
+def plugin_folders(args: list[str]) -> list[str]:
+    changes = changes_of(args)
+    if others := set(changes) - {"plugins"}:
+        raise InputError(f"{others.pop()}: this command takes only plugins=DIR.")
+    folders = changes.get("plugins", [])
+    return [str(each) for each in (folders if isinstance(folders, list) else [folders])]
+
+
+def _folder(args: list[str], usage: str) -> Folder:
+    if not args:
+        raise InputError(f"Usage: errbar {usage}. `errbar runs` lists the runs.")
+    return Folder.open(args[0])
+
+
+def _config(folder: Folder) -> Tree:
+    if folder.is_sweep:
+        return {f"job {job.number}": job.config for job in stored_jobs(folder)}
+    return read_saved(folder.path / "config.yaml")
+
+
+def _list(title: str, lines: list[str]) -> None:
+    print(f"{title}:", *(f"  {line}" for line in lines[:30]), sep="\n")
+    if len(lines) > 30:
+        print(f"  and {len(lines) - 30:,} more")

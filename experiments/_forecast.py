@@ -1,0 +1,84 @@
+"""The learning curve's forecast: its tables, and its answer to "would more data help?"."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from errbar import Answer, Context, Result, wording
+from errbar.stats.forecast import Curve, fit_curve
+
+_COLUMNS = ["model", "size", "estimate", "low", "high", "gain", "gain_low", "gain_high"]
+_THAN = {"yes": "is more than", "no": "is less than", "unclear": "may be more or less than"}
+
+
+def add_forecast(
+    context: Context, result: Result, points: pd.DataFrame, sizes: list[int], target: float | None
+) -> None:
+    """`points` is a curve table of draws without replacement. The verdicts replace the plain answers."""
+    data, today = context.data, context.data.size_of(context.data.pool)
+    usable = points[points["failed"] <= points["repeats"] / 2].sort_values("size")
+    rows, backtests, answers = [], [], []
+    for plain in result.answers:
+        own = usable[usable["model"] == plain.about]
+        if own.empty:
+            answers.append(_declined(plain, "too many draws failed"))
+            continue
+        errors = own["sd"] / np.sqrt(own["repeats"] - own["failed"])
+        curve = fit_curve(own["size"], own["mean"], context.metric.name, errors)
+        backtests += [{"model": plain.about} | asdict(each) for each in curve.backtest]
+        if curve.declined:
+            answers.append(_declined(plain, curve.declined))
+            continue
+        start = today if sizes[0] > today else int(own["size"].iloc[-1])
+        rows += [_row(context, curve, own.iloc[-1], start, size) for size in sizes]
+        answers.append(_answer(context, plain.about, curve, start, sizes[0], target))
+    result.answers = answers
+    result.tables["forecast"] = table = pd.DataFrame(rows, columns=_COLUMNS)
+    if data.group:
+        table.insert(2, "rows", table["size"] * len(data.pool) / today)
+    if backtests:
+        result.tables["backtest"] = pd.DataFrame(backtests)
+
+
+def _declined(plain: Answer, reason: str) -> Answer:
+    text = f"This curve cannot be forecast: {reason}. More repeats or more data may settle it. {plain.text}"
+    return Answer(plain.about, "unclear", text)
+
+
+def _row(context: Context, curve: Curve, end: pd.Series, start: int, size: int) -> list[Any]:
+    """A forecast score is unsure of the curve's future, and also of where the measured curve stands."""
+    ahead, gain, metric = (
+        curve.at(size, context.level),
+        curve.gain(size, context.level, start),
+        context.metric,
+    )
+    low = ahead.estimate - math.hypot(ahead.estimate - ahead.low, end["mean"] - end["low"])
+    high = ahead.estimate + math.hypot(ahead.high - ahead.estimate, end["high"] - end["mean"])
+    bounds = np.clip([low, high], metric.low, metric.high)
+    return [end["model"], size, ahead.estimate, *bounds, gain.estimate, gain.low, gain.high]
+
+
+def _answer(
+    context: Context, model: str, curve: Curve, start: int, size: int, target: float | None
+) -> Answer:
+    metric, unit = context.metric, context.data.size_unit
+    score, gain = curve.at(start, context.level).estimate, curve.gain(size, context.level, start)
+    bar = context.min_effect(score)
+    verdict = gain.verdict(bar)
+    text = (
+        f"Going from {start:,} to {size:,} {unit} should {'raise' if metric.sign > 0 else 'lower'} its "
+        f"{metric.label}, now about {wording.number(score)}, by {wording.span(gain)}. "
+        f"That {_THAN[verdict]} the {wording.number(bar)} worth acting on."
+    )
+    if verdict == "unclear":
+        text += f" To settle it, add some of those {unit} and run this again."
+    if target is not None and metric.sign * (score - target) >= 0:
+        text += f" The target of {target:g} is already met."
+    elif target is not None and (needed := curve.size_for(target)):
+        text += f" The target of {target:g} would take about {wording.round_up(needed):,} {unit}."
+    elif target is not None:
+        text += f" The target of {target:g} is beyond what this curve is forecast to reach."
+    return Answer(model, verdict, text)

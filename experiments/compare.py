@@ -61,8 +61,8 @@ class Compare(errbar.Experiment):
             method=self._method(context, gains),
             headlines=[Headline(label, metric.label, *numbers) for label, *numbers in means],
             captions={
-                "differences": f"How much better a's {metric.label} is than b's; p tests for no difference at all.",
-                "scores": f"Each model's {metric.label}. Overlap here says little: the differences are paired.",
+                "differences": f"How much better a's {metric.label} is than b's; p tests for no difference.",
+                "scores": f"Each model's {metric.label}. Overlap says little: the differences are paired.",
             },
         )
 
@@ -87,15 +87,15 @@ class Compare(errbar.Experiment):
         data, (train, test) = context.data, errbar.split_sizes(context.data)
         if data.test is None:
             text = (
-                f"Every model was fitted and scored on the same {self.settings.repeats:,} random splits of {train:,} "
-                f"training and {test:,} test {data.size_unit}. The intervals ({gains[0].method}) are about each "
-                "procedure at that size, and allow for the splits sharing their data."
+                f"Every model was fitted and scored on the same {self.settings.repeats:,} random splits of "
+                f"{train:,} training and {test:,} test {data.size_unit}. The intervals ({gains[0].method}) "
+                "are about each procedure at that size, and allow for the splits sharing their data."
             )
         else:
             text = (
-                f"Every model was fitted once on all training data and scored on the same {len(data.test):,} test "
-                f"rows. The intervals ({gains[0].method}) are about these fitted models; another training set "
-                "could rank them otherwise."
+                "Every model was fitted once on all training data and scored on the same "
+                f"{len(data.test):,} test rows. The intervals ({gains[0].method}) are about these fitted "
+                "models; another training set could rank them otherwise."
             )
         if len(gains) > 1:
             text += (

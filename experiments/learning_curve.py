@@ -51,8 +51,8 @@ class LearningCurve(errbar.Experiment):
             held = "" if data.test is not None else f" once {today - pool:,} are held out for testing"
             cure = f"A bootstrap sample may be at most {MAX_BOOTSTRAP} times that."
             raise InputError(
-                f"experiment.sizes: {largest:,} is more than the {pool:,} training {data.size_unit} there are{held}. "
-                + (cure if resampled else "Lower it, or put it in experiment.forecast.")
+                f"experiment.sizes: {largest:,} is more than the {pool:,} training {data.size_unit} there "
+                f"are{held}. " + (cure if resampled else "Lower it, or put it in experiment.forecast.")
             )
         if settings.forecast and settings.forecast[0] <= min(largest, pool):
             raise InputError(
@@ -83,7 +83,9 @@ class LearningCurve(errbar.Experiment):
             points = pd.concat(curves[name] for name, each in stages.items() if each.sampling == "subsample")
             add_forecast(context, result, points, settings.forecast, settings.target_score)
             if "forecast" in stages:
-                result.tables["forecast_curve"] = points.sort_values(["model", "size"])
+                result.tables["forecast_curve"] = points.iloc[
+                    np.lexsort((points["size"], points["model"].factorize()[0]))
+                ]
         result.tables["draws"] = _draws_table(context, stages["curve"])
         return result
 
@@ -117,11 +119,12 @@ class LearningCurve(errbar.Experiment):
         )
         text = (
             f"At each size, {main.repeats:,} training samples of {data.size_unit} were drawn "
-            f"{'with' if resampled else 'without'} replacement. Every model was fitted on the same samples, with its "
-            f"preprocessing, and scored on {tested}{', split afresh for each repeat' * (data.test is None)}. "
-            f"sd is the spread between single fits. The {wording.percent(context.level)} interval "
-            f"({main.score(0, main.sizes[-1]).method}) is for the procedure's expected score at that size; it allows "
-            "for the limited test and training data, so more repeats do not shrink it to nothing."
+            f"{'with' if resampled else 'without'} replacement. Every model was fitted on the same samples, "
+            "with its preprocessing, and scored on "
+            f"{tested}{', split afresh for each repeat' * (data.test is None)}. sd is the spread between "
+            f"single fits. The {wording.percent(context.level)} interval "
+            f"({main.score(0, main.sizes[-1]).method}) is for the procedure's expected score at that size; "
+            "it allows for the limited test and training data, so more repeats do not shrink it to nothing."
         )
         if resampled:
             text += (
@@ -129,8 +132,9 @@ class LearningCurve(errbar.Experiment):
             )
         if self.settings.forecast:
             text += (
-                " The forecast averages learning-curve shapes fitted to draws without replacement, and its band is "
-                "calibrated on forecasts of public curves. It assumes that new data would be like today's."
+                " The forecast averages learning-curve shapes fitted to draws without replacement, and its "
+                "band is calibrated on forecasts of public curves. It assumes that new data would be like "
+                "today's."
             )
         return text
 
@@ -139,12 +143,12 @@ class LearningCurve(errbar.Experiment):
         curve, forecast = result.tables["curve"], result.tables.get("forecast")
         ahead = forecast if forecast is not None and len(forecast) else None
         apart = "forecast_curve" in result.tables
-        kind = "bootstrap samples" if self.settings.sampling == "bootstrap" else "samples"
+        kind = "bootstrap samples" if self.settings.sampling == "bootstrap" else "training samples"
         dashed = f" Dashed lines are the forecast, with its {level} band."
         yield Plot(
             "learning_curve",
             _draw(facts, curve, None if apart else ahead),
-            f"Mean {facts['metric_label']} over {self.settings.repeats:,} training {kind} of each size. Bands are "
+            f"Mean {facts['metric_label']} over {self.settings.repeats:,} {kind} of each size. Bands are "
             f"{level} intervals for the expected score; bars are ± 1 sd of single fits."
             + dashed
             * (ahead is not None and not apart),

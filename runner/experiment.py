@@ -33,7 +33,7 @@ class Experiment:
         return None
 
     def run(self, context: "Context") -> Result:
-        """Do the work through `context.evaluate` and `context.map`. A resume calls this again from the top."""
+        """Do the work through `context.evaluate` and `context.map`. A resume calls this anew."""
         raise NotImplementedError
 
     def figures(self, result: Result) -> Iterable["Plot"]:

@@ -126,7 +126,8 @@ def _check_width(config: Config, data: Dataset) -> None:
     if width * len(data.pool) > MAX_ENCODED_CELLS:
         raise InputError(
             f"data: one-hot encoding gives {len(data.pool):,} rows of {width:,} columns; the limit is "
-            f"{MAX_ENCODED_CELLS:,} cells. Lower preprocess.max_categories, or drop a column with many values."
+            f"{MAX_ENCODED_CELLS:,} cells. Lower preprocess.max_categories, or drop a column with many "
+            "values."
         )
 
 

@@ -10,8 +10,8 @@ from .store.folder import Folder
 from .store.result import Answer, Result, load_result
 
 _METHOD = (
-    "Each job is a whole run with its own numbered folder. The best of many jobs owes some of its lead to luck, "
-    "and the intervals here do not allow for that choice; the grid_search experiment does."
+    "Each job is a whole run with its own numbered folder. The best of many jobs owes some of its lead to "
+    "luck, and the intervals here do not allow for that choice; the grid_search experiment does."
 )
 
 

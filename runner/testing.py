@@ -42,7 +42,7 @@ def check_experiment(study: Source, overrides: Sequence[str] = ()) -> None:
 
 
 def run_in_memory(data: Dataset | None, study: Source, overrides: Sequence[str] = ()) -> Result:
-    """An experiment's result on a ready Dataset, in this process and without a run folder: for simulations."""
+    """For simulations: the result on a ready Dataset, in this process and without a run folder."""
 
     class Given(Loader):
         def __call__(self, settings: DataSettings) -> Dataset:

@@ -60,7 +60,8 @@ def parse_arguments(args: Sequence[str]) -> Arguments:
 def _study_file(word: str) -> str:
     if word.isidentifier() and not Path(word).is_file():
         raise InputError(
-            f"'{word}' is no command and no file. {suggest(word, COMMANDS)} For a packaged study: study={word}"
+            f"'{word}' is no command and no file. {suggest(word, COMMANDS)} For a packaged study: "
+            f"study={word}"
         )
     return word
 

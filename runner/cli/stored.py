@@ -19,7 +19,8 @@ def rerun(args: list[str]) -> int:
     parent = run.record["parent"]
     if run.differences is None:
         print(
-            f"This is a new run, since it changes {', '.join(parent['changed'])}. Its parent is {parent['path']}"
+            f"This is a new run, since it changes {', '.join(parent['changed'])}. Its parent is "
+            f"{parent['path']}"
         )
         return int(run.status != "complete")
     if not run.differences:

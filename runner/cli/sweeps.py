@@ -59,7 +59,7 @@ def sweep(arguments: Arguments) -> None:
 
 
 def _each_value(overrides: Sequence[Override]) -> list[tuple[Tree, Tree, Tree]]:
-    """A sweeper may combine values in any way, so check each key's choices, or its ends, one key at a time."""
+    """A sweeper may combine values in any way, so check each key's choices or ends, one key at a time."""
     requests: list[tuple[Tree, Tree, Tree]] = []
     for varied in overrides:
         values = (varied.values[0], varied.values[-1]) if varied.call else varied.values
@@ -77,7 +77,7 @@ def _job(
     study: Tree,
     changes: Tree,
 ) -> float:
-    """One job, wherever Hydra's launcher runs it. It returns its headline number, for a sweeper to optimise."""
+    """One job, wherever Hydra's launcher runs it. It returns its headline number, for a sweeper."""
     about = HydraConfig.get()
     number = int(about.job.num)
     values = flatten(changes) | {"study": about.runtime.choices.get("study")}

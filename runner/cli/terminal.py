@@ -1,4 +1,4 @@
-"""What a finished run prints: findings on stderr; the answer, the main table and the report's path on stdout."""
+"""What a run prints: findings on stderr; the answer, the main table and the report's path on stdout."""
 
 import re
 import shutil

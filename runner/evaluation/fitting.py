@@ -22,7 +22,7 @@ FATAL = (MemoryError, OSError)
 def fit(model: Model, data: Dataset, rows: Rows, metric: Metric, seed: int, needs: Needs = ()) -> Fitted:
     """Fit `model` and its preprocessing on `rows` alone. A grid is tuned by `metric` inside those rows.
 
-    `needs` names what will be predicted beyond the metric's need. Raises ValueError for a sample of one class.
+    `needs` names what will be predicted beyond the metric's need. One class raises ValueError.
     """
     return fit_sample(model, Sample(data, rows, seed), metric, {metric.needs, *needs})
 

@@ -12,7 +12,7 @@ MAX_SERIES, MAX_ROWS = 10, 60
 
 
 def sweep_figures(table: pd.DataFrame, keys: Sequence[str]) -> Iterator[Plot]:
-    """For each kind of headline number, a figure for each numeric key, or else one with a row for each job."""
+    """For each kind of headline, a figure for each numeric key, or else one with a row for each job."""
     count = 0
     for name, rows in table.dropna(subset="value").groupby("headline", sort=False):
         varied = [key for key in keys if rows[key].nunique(dropna=False) > 1]

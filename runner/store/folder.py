@@ -30,7 +30,7 @@ class Folder:
 
     @classmethod
     def create(cls, path: Path, record: dict[str, Any], files: dict[str, str]) -> "Folder":
-        """The folder appears with its run.json and `files` in it, or not at all. `path` must be new or empty."""
+        """It appears with its run.json and `files` in it, or not at all. `path` must be new or empty."""
         draft = cls(path.with_name(f".{path.name}.{secrets.token_hex(4)}"))
         try:
             draft.path.mkdir(parents=True)

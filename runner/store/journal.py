@@ -13,7 +13,8 @@ class Journal:
         # the process; a power cut may lose the last ones, which a resume then repeats.
         self._database.executescript(
             "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "CREATE TABLE IF NOT EXISTS batches (stage TEXT, number INTEGER, record BLOB, UNIQUE (stage, number))"
+            "CREATE TABLE IF NOT EXISTS batches (stage TEXT, number INTEGER, record BLOB, UNIQUE (stage, "
+            "number))"
         )
 
     def read(self, stage: str) -> Iterator[tuple[int, bytes]]:

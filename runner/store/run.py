@@ -75,7 +75,8 @@ class Run:
         if not report.exists():
             return None
         page = html.escape(report.read_text(encoding="utf-8"))
-        return f'<iframe sandbox title="errbar report" srcdoc="{page}" style="width:100%;height:44em;border:0"></iframe>'
+        style = "width:100%;height:44em;border:0"
+        return f'<iframe sandbox title="errbar report" srcdoc="{page}" style="{style}"></iframe>'
 
 
 def load(folder: str | Path) -> Run:

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .errors import RunError as RunError
     from .evaluation.fitting import fit as fit
+    from .evaluation.sample import Sample as Sample
     from .experiment import Experiment as Experiment
+    from .models.kinds import check_values as check_values
     from .models.model import Model as Model
     from .models.subspace_forest import SubspaceForest as SubspaceForest
     from .registry import register as register
@@ -52,7 +54,9 @@ _HOMES = {
     "InputError": "errors",
     "RunError": "errors",
     "fit": "evaluation.fitting",
+    "Sample": "evaluation.sample",
     "Experiment": "experiment",
+    "check_values": "models.kinds",
     "Model": "models.model",
     "SubspaceForest": "models.subspace_forest",
     "register": "registry",

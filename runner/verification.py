@@ -96,7 +96,7 @@ def _edited(folder: Folder) -> list[str]:
 
 def _difference(a: pd.DataFrame, b: pd.DataFrame) -> str | None:
     if list(a.columns) != list(b.columns):
-        return f"the columns differ ({', '.join(a.columns.symmetric_difference(b.columns)) or 'in order'})"
+        return f"the columns differ ({', '.join(sorted(set(a.columns) ^ set(b.columns))) or 'in order'})"
     if len(a) != len(b):
         return f"{len(a):,} rows against {len(b):,}"
     names = [name for name in a.columns if not is_time(name)]

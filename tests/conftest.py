@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -33,9 +34,13 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, monkeypatch):
     """Run a command line in this process, and return its status, stdout and stderr."""
     from errbar.cli.front import route
+
+    # Hydra sets up the root logger for a process of its own.
+    monkeypatch.setattr(logging.root, "handlers", list(logging.root.handlers))
+    monkeypatch.setattr(logging.root, "level", logging.root.level)
 
     def run(*args):
         capsys.readouterr()

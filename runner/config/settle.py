@@ -27,13 +27,13 @@ _SECTIONS = ("experiment", "data", "models", MODEL_CHOICE)
 def settle(
     study: Tree, changes: Tree, task_of: Callable[[DataSettings], Task], *, frame: bool = False
 ) -> Config:
-    """`task_of` is asked only where the default models are needed. `frame`: a DataFrame is the data."""
+    """`task_of` is asked only where a default depends on it. `frame`: a DataFrame is the data."""
     check_keys({key: None for key in changes if key != MODEL_CHOICE}, Config.model_fields)
     changes = anchor(changes, Path.cwd())
     rest = merge(*({key: side[key] for key in side if key not in _SECTIONS} for side in (study, changes)))
     experiment = _experiment(study.get("experiment"), changes.get("experiment", {}))
     usual = _experiment_defaults(experiment["name"])
-    values = merge(defaults(), rest) | {"experiment": usual.get("settings", {}) | experiment}
+    values = merge(defaults(), rest) | {"experiment": {"name": None} | usual.get("settings", {}) | experiment}
     data = _data(study.get("data"), changes.get("data", {}), frame)
     settings = None
     if data is not None:
@@ -47,6 +47,8 @@ def settle(
             return []
         return usual["models"]["regression" if task_of(settings) == "regression" else "classification"]
 
+    if values["metric"] is None and "metric" in usual and settings and task_of(settings) != "regression":
+        values["metric"] = usual["metric"]
     values["models"] = settle_models(study.get("models"), changes, usual_models)
     values = _resolve(values, {"data": escape(data)})
     values["preprocess"] = validate(Preprocess, values["preprocess"], "preprocess.")

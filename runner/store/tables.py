@@ -35,9 +35,8 @@ def read_csv(path: Path, text: Collection[str]) -> pd.DataFrame:
         keep_default_na=False,
         na_values=[""],
         skip_blank_lines=False,
-        float_precision="round_trip",
     ).rename(columns=_unguard)
-    for name in table.columns.intersection(list(text)):
+    for name in set(text) & set(table.columns):
         if table[name].str.startswith("'").any():
             table[name] = table[name].map(_unguard, na_action="ignore")
     return table

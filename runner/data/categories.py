@@ -50,7 +50,9 @@ def read_categories(parts: Parts, missing: frozenset[str], *, literal: bool = Fa
         for position, spelling in sorted(spellings, key=lambda pair: (-spellings[pair], pair)):
             if shown.setdefault(position, spelling) != spelling:
                 merged[spelling] = None
-    codes = [np.array([positions.get(key, len(shown)) for key in cells.keys])[cells.values] for cells in texts]
+    codes = [
+        np.array([positions.get(key, len(shown)) for key in cells.keys])[cells.values] for cells in texts
+    ]
     levels = [shown[i] for i in range(len(shown))]
     return Categories(joined(codes), levels, positions, is_boolean and len(levels) == 2, list(merged))
 

@@ -84,11 +84,16 @@ class ColumnReader:
 
     def _mostly_numbers(self, cells: Cells, present: NDArray[np.bool_]) -> bool:
         """True also where stray words will make the column an error, since it must not become a category."""
+        sample = (cells.words or [])[:: len(present) // 1000 + 1]
+        if len(present) > 1000 and not read_numbers(sample).numeric.any():
+            return False
         readings, counts = self._read(cells), cells.counts
         numeric = readings.numeric & present
         if not numeric.any():
             return False
-        words = [word.strip() for word, is_present in zip(cells.words or (), present, strict=True) if is_present]
+        words = [
+            word.strip() for word, is_present in zip(cells.words or (), present, strict=True) if is_present
+        ]
         if any(map(_PADDED.fullmatch, words)) and len({len(word) for word in words if word.isdecimal()}) <= 2:
             return False  # Codes, such as the postcode 02134.
         if any(word.isdecimal() and len(word) > 15 for word in words) and all(map(str.isdecimal, words)):
@@ -121,9 +126,11 @@ class ColumnReader:
             if readings.numeric[cells.values[row]] and np.isnan(values[cells.values[row]]):
                 kind, cure = "a number with this column's decimal mark", "Mend it, or set data.decimal."
             elif row == 0 and table.line_noun != "record":
-                cure = f"If it is a second header or a row of units, delete that row. {cure}"
+                cure = f"{cure} If that row holds units or a second header, delete it."
             others = cells.counts[present & ~strays].sum()
-            raise InputError(f"{table.place(cells, row)} is not {kind}, but {others:,} other cells are. {cure}")
+            raise InputError(
+                f"{table.place(cells, row)} is not {kind}, but {others:,} other cells are. {cure}"
+            )
         return values[cells.values]
 
     def _decimal_mark(self, table: Table, cells: Cells, present: NDArray[np.bool_]) -> str:
@@ -141,7 +148,9 @@ class ColumnReader:
         if table.separator != ";" and "," not in cells.text(row) and "," not in marks:
             return "."
         point, comma = (readings.by_mark[mark][cells.values[row]] for mark in ".,")
-        raise InputError(f"{table.place(cells, row)} may be {point:g} or {comma:g}. Set data.decimal to '.' or ','.")
+        raise InputError(
+            f"{table.place(cells, row)} may be {point:g} or {comma:g}. Set data.decimal to '.' or ','."
+        )
 
     def _mark_shown(self, cells: Cells) -> str | None:
         """The decimal mark that this column proves, if any."""
@@ -149,4 +158,8 @@ class ColumnReader:
             return cells.decimal if (cells.values[:1000] % 1 > 0).any() else None
         readings = self._read(cells)
         votes = readings.votes()
-        return max(votes, key=votes.__getitem__) if any(votes.values()) and readings.numeric.mean() > 0.5 else None
+        return (
+            max(votes, key=votes.__getitem__)
+            if any(votes.values()) and readings.numeric.mean() > 0.5
+            else None
+        )

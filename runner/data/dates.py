@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from datetime import datetime
 from itertools import product
 
 import numpy as np
@@ -20,8 +21,17 @@ _DATE = re.compile(
 )
 _DAYS = [
     *("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y", "%d-%b-%y", "%b-%Y"),
-    *(mark.join((*order, year)) for mark in "/-" for order in (("%d", "%m"), ("%m", "%d")) for year in ("%Y", "%y")),
-    *(form.replace("M", month) for form in ("%d M %Y", "M %d, %Y", "M %d %Y", "M %Y") for month in ("%b", "%B")),
+    *(
+        mark.join((*order, year))
+        for mark in "/-"
+        for order in (("%d", "%m"), ("%m", "%d"))
+        for year in ("%Y", "%y")
+    ),
+    *(
+        form.replace("M", month)
+        for form in ("%d M %Y", "M %d, %Y", "M %d %Y", "M %Y")
+        for month in ("%b", "%B")
+    ),
 ]
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 
@@ -43,14 +53,17 @@ def read_dates(parts: Parts, missing: frozenset[str], date_format: str | None) -
     for table, cells in parts:
         cells = cells.as_text()
         present = np.array([key not in MISSING_NUMBER and key not in missing for key in cells.keys])
-        words = [clean(word) if is_present else "" for word, is_present in zip(cells.words or (), present, strict=True)]
+        words = [
+            clean(word) if is_present else ""
+            for word, is_present in zip(cells.words or (), present, strict=True)
+        ]
         readings = _readings(words, date_format)
         form = min(readings, key=lambda form: (np.isnan(readings[form]).sum(), form != settled))
         days = readings[form]
         if (unread := present & np.isnan(days)).any():
             raise InputError(
-                f"{table.place(cells, cells.first_row(unread))} is not a date like the others in its column. Mend "
-                "it, add it to data.missing, or set data.date_format, as in '%d/%m/%Y'."
+                f"{table.place(cells, cells.first_row(unread))} is not a date like the others in its "
+                "column. Mend it, add it to data.missing, or set data.date_format, as in '%d/%m/%Y'."
             )
         if form != settled:
             _refuse_ambiguity(table, cells, form, readings)
@@ -60,24 +73,29 @@ def read_dates(parts: Parts, missing: frozenset[str], date_format: str | None) -
 
 
 def _readings(words: list[str], date_format: str | None) -> dict[str, NDArray[np.float64]]:
-    """The words as days, by each format that suits a sample of them."""
-    from datetime import datetime
+    """The words as days, by each format that suits a sample of them. The user's format has no rivals."""
+    present = [word for word in words if word]
+    clocks = _CLOCKS if any(":" in word for word in present) else [""]
 
-    readings = {form: _parse(words, form) for form in ("ISO8601", date_format) if form}
-    if any(np.isnan(days).sum() == words.count("") for days in readings.values()):
-        return readings
-    for word in [word for word in words if word][:3]:
-        clocks = _CLOCKS[1:] if ":" in word else _CLOCKS[:1]
-        for day, clock in product(_DAYS, clocks):
+    def read(day: str) -> NDArray[np.float64]:
+        # Spreadsheets leave out the time at midnight, and the seconds where they are zero.
+        endings = [""] if "%M" in day or "%H" in day else clocks
+        return np.fmax.reduce([_parse(words, day + clock) for clock in endings])
+
+    if date_format and not np.isnan(days := read(date_format)).all():
+        return {date_format: days}
+    readings = {"ISO8601": _parse(words, "ISO8601")}
+    if np.isfinite(readings["ISO8601"]).sum() < len(present):
+        for word, day, clock in product(present[:3], _DAYS, clocks):
             with suppress(ValueError):
                 if day not in readings and datetime.strptime(word, day + clock):
-                    # Spreadsheets leave out the time at midnight, and the seconds where they are zero.
-                    options = [_parse(words, day + other) for other in {*_CLOCKS[:3], clock}]
-                    readings[day] = np.fmax.reduce(options)
+                    readings[day] = read(day)
     return readings
 
 
-def _refuse_ambiguity(table: Table, cells: Cells, form: str, readings: dict[str, NDArray[np.float64]]) -> None:
+def _refuse_ambiguity(
+    table: Table, cells: Cells, form: str, readings: dict[str, NDArray[np.float64]]
+) -> None:
     days = readings[form]
     for other, rival in readings.items():
         differs = ~np.isnan(days) & (rival != days)

@@ -41,15 +41,25 @@ def _target(data: Dataset) -> list[tuple[str, str]]:
     target = ("Target", quoted(data.target))
     if data.task == "regression":
         spread = f"{y.min():.4g} to {y.max():.4g}, mean {y.mean():.4g}"
-        return [target, ("Task", "regression"), ("Values", spread), ("Baseline", f"RMSE {y.std():.4g} by the mean")]
+        return [
+            target,
+            ("Task", "regression"),
+            ("Values", spread),
+            ("Baseline", f"RMSE {y.std():.4g} by the mean"),
+        ]
     counts = np.bincount(y, minlength=len(data.classes))
-    shares = [f"{quoted(label)} {n:,} ({n / len(y):.1%})" for label, n in zip(data.classes, counts, strict=True)]
+    shares = [
+        f"{quoted(label)} {n:,} ({n / len(y):.1%})" for label, n in zip(data.classes, counts, strict=True)
+    ]
     task = f"binary, positive class {quoted(data.positive)}" if data.task == "binary" else data.task
     return [
         target,
         ("Task", task),
         ("Classes", ", ".join(shares[:12]) + (f" and {len(shares) - 12:,} more" if len(shares) > 12 else "")),
-        ("Baseline", f"{counts.max() / len(y):.1%} right by always saying {quoted(data.classes[counts.argmax()])}"),
+        (
+            "Baseline",
+            f"{counts.max() / len(y):.1%} right by always saying {quoted(data.classes[counts.argmax()])}",
+        ),
     ]
 
 

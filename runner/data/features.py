@@ -80,7 +80,9 @@ def read_features(
     if empty:
         notes.step(f"Left out {counted(len(empty), 'empty column')}: {listed(empty)}.")
     if not features:
-        left_out = " ".join(finding.text for finding in notes.findings if finding.code in ("identifier", "free_text"))
+        left_out = " ".join(
+            finding.text for finding in notes.findings if finding.code in ("identifier", "free_text")
+        )
         raise InputError(f"{table.label} has no column left to learn from. {left_out or 'Check data.drop.'}")
     return features
 
@@ -90,11 +92,14 @@ def _coded(parts: Parts, reader: ColumnReader, *, literal: bool) -> tuple[Column
     found = read_categories(parts, reader.missing, literal=literal)
     if len(found.levels) > MAX_CATEGORIES:
         raise InputError(
-            f"{table.label}, column {quoted(cells.name)}: {len(found.levels):,} categories are over the limit of "
-            f"{MAX_CATEGORIES:,}. Add it to data.drop or, if it names things with several rows each, to data.group."
+            f"{table.label}, column {quoted(cells.name)}: {len(found.levels):,} categories are over the "
+            f"limit of {MAX_CATEGORIES:,}. Add it to data.drop or, if it names things with several rows "
+            "each, to data.group."
         )
     if found.merged:
-        reader.notes.step(f"In {quoted(cells.name)}, read {listed(found.merged)} as other spellings of its values.")
+        reader.notes.step(
+            f"In {quoted(cells.name)}, read {listed(found.merged)} as other spellings of its values."
+        )
     return Column(cells.name, "boolean" if found.is_boolean else "category", tuple(found.levels)), found.codes
 
 
@@ -103,13 +108,16 @@ def _require_inside_groups(label: str, cells: Cells, groups: Rows | None) -> Non
     filled = ~cells.blank()
     codes = cells.as_text().values[filled]
     distinct = len(np.unique(codes))
-    if groups is not None and len(np.unique(groups[: len(filled)][filled] * (codes.max() + 1) + codes)) == distinct:
+    if (
+        groups is not None
+        and len(np.unique(groups[: len(filled)][filled] * (codes.max() + 1) + codes)) == distinct
+    ):
         return
     name = quoted(cells.name)
     raise RepeatedIdentifierError(
-        f"{label}, column {name}: this looks like an identifier, with {distinct:,} values in {len(codes):,} rows. "
-        "If rows that share one fall on both sides of a split, scores will flatter. Choose: "
-        f"data.group={name} to score on unseen ones, data.keep={name} to use it as a feature, "
+        f"{label}, column {name}: this looks like an identifier, with {distinct:,} values in "
+        f"{len(codes):,} rows. If rows that share one fall on both sides of a split, scores will flatter. "
+        f"Choose: data.group={name} to score on unseen ones, data.keep={name} to use it as a feature, "
         f"or data.drop={name} to ignore it.",
         cells.name,
     )

@@ -54,4 +54,6 @@ def read_file(path: Path, settings: DataSettings, notes: Notes) -> Table:
         raise InputError(f"{path.name} is not UTF-8 text. Name its encoding in data.encoding.") from None
     except Exception as error:  # Each library has errors of its own for a damaged file.
         cause = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(f"{path.name} cannot be read as {form}: {cause}. Save it again, or as CSV.") from error
+        raise InputError(
+            f"{path.name} cannot be read as {form}: {cause}. Save it again, or as CSV."
+        ) from error

@@ -81,7 +81,6 @@ def read_json(path: Path, settings: DataSettings, notes: Notes) -> Table:
         lines=".json" not in [suffix.lower() for suffix in path.suffixes],
         encoding=settings.encoding or "utf-8-sig",
         dtype=False,
-        convert_dates=False,
         precise_float=True,
     )
     return from_frame(frame, path.name, "record")
@@ -99,10 +98,10 @@ def read_arff(path: Path, settings: DataSettings, notes: Notes) -> Table:
 
 
 def read_workbook(path: Path, settings: DataSettings, notes: Notes) -> Table:
-    with pd.ExcelFile(path, engine="calamine") as book:
+    with pd.ExcelFile(path, engine="calamine", engine_kwargs={"load_merged_cells": False}) as book:
         sheets = [str(name) for name in book.sheet_names]
         sheet = _sheet(sheets, settings.sheet, path.name)
-        frame = book.parse(sheet, header=None, dtype=object, keep_default_na=False, na_values=[""])
+        frame = pd.read_excel(book, sheet, header=None, dtype=object, keep_default_na=False, na_values=[""])
     label = path.name
     if len(sheets) > 1:
         label = f"{path.name} (sheet {quoted(sheet)})"

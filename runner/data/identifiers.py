@@ -21,9 +21,10 @@ _ID = r"id|uuid|guid|key|#|no|nr|nbr|num|number|code|name"
 _ENTITY_ID = re.compile(rf"(.* )?({_ENTITY}) ?({_ID})|id ?({_ENTITY})")
 _KIND_ID = re.compile(rf".*({_KIND}) ?id")
 _OTHER_ID = re.compile(
-    rf"(.* )?(id|uuid|guid|identifier)|id .*|[pu]id|(.* )?({_RECORD}) ?(id|key|#|no|nr|num|number)|sample code number"
+    rf"(.* )?(id|uuid|guid|identifier)|id .*|[pu]id|(.* )?({_RECORD}) ?(id|key|#|no|nr|num|number)"
+    r"|sample code number"
 )
-_INDEX = re.compile(r"unnamed 0( \d)?|index|idx|row ?(names?)?|#|no|level 0|index level 0")
+_INDEX = re.compile(r"unnamed 0( \d)?|index|idx|row ?(names?)?|#|level 0|index level 0")
 _POSTCODE = re.compile(r"(.* )?(zip|zip ?code|post ?code|postal ?code|plz)")
 _MEASURE = re.compile(r"(.* )?(x\d*|t|year|age|time|day|week|month|size|dose)")
 
@@ -45,7 +46,9 @@ def role_of_numbers(name: str, values: np.ndarray) -> Role:
         return "code"
     if any(form.fullmatch(tokens) for form in (_ENTITY_ID, _OTHER_ID, _INDEX, re.compile(_ENTITY))):
         present = values[~np.isnan(values)]
-        if (present % 1 == 0).all() and (role := _by_name(tokens, len(np.unique(present)), len(present), True)):
+        if (present % 1 == 0).all() and (
+            role := _by_name(tokens, len(np.unique(present)), len(present), True)
+        ):
             return role
     if len(values) < 20 or _MEASURE.fullmatch(tokens) or len(np.unique(values[:64])) < len(values[:64]):
         return "feature"
@@ -64,12 +67,20 @@ def role_of_words(name: str, levels: list[str], rows: int) -> Role:
     numbered = all(re.search(r"\d", level) for level in sample)
     if role := _by_name(_tokens(name), len(levels), rows, numbered):
         return role
-    if len(levels) > _FEW and np.mean([level.count(" ") for level in sample]) >= 5 and len(levels) > rows / 10:
+    if (
+        len(levels) > _FEW
+        and np.mean([level.count(" ") for level in sample]) >= 5
+        and len(levels) > rows / 10
+    ):
         return "text"
     if (len(levels) > _FEW and len(levels) > rows / 2) or len(levels) == rows >= 8:
         return "identifier"
     serial = all(re.fullmatch(r"[^\W\d]+[-_ ]?\d{2,}|[0-9a-f-]{16,}", level, re.I) for level in sample)
-    if serial and len(levels) > _FEW and len({re.sub(r"[\da-f]", "", level.lower()) for level in sample}) == 1:
+    if (
+        serial
+        and len(levels) > _FEW
+        and len({re.sub(r"[\da-f]", "", level.lower()) for level in sample}) == 1
+    ):
         return "repeated identifier"
     return "feature"
 

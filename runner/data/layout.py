@@ -123,7 +123,8 @@ def _named(table: Table) -> Table:
     for i, cells in enumerate(columns):
         if (other := first.setdefault(name_key(cells.name), i)) != i:
             raise InputError(
-                f"{table.label}: the columns at positions {other} and {i} are both named {quoted(cells.name)}. "
-                "Rename one or, if that row is not the header, set data.header or data.skip_rows."
+                f"{table.label}: the columns at positions {other} and {i} are both named "
+                f"{quoted(cells.name)}. Rename one or, if that row is not the header, set data.header or "
+                "data.skip_rows."
             )
     return replace(table, columns=columns)

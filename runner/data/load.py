@@ -48,7 +48,9 @@ def load_dataset(settings: DataSettings, frame: pd.DataFrame | None = None) -> D
         inputs |= {key: digest.result() for key, digest in digests.items()}
     name = "DataFrame" if frame is not None else settings.name or tables["path"].label
     findings = sorted([*screen(data), *notes.findings], key=lambda finding: finding.severity != "warning")
-    return replace(data, name=name, inputs=inputs, findings=tuple(findings), steps=tuple(dict.fromkeys(notes.steps)))
+    return replace(
+        data, name=name, inputs=inputs, findings=tuple(findings), steps=tuple(dict.fromkeys(notes.steps))
+    )
 
 
 def fingerprint(settings: DataSettings, frame: pd.DataFrame | None = None) -> dict[str, str]:
@@ -93,7 +95,9 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
     if settings.missing:
         notes.step(f"Read {listed(settings.missing)} as missing.")
     if blank := int((~labelled & ~stack.span("unlabelled_path")).sum()):
-        notes.step(f"Set aside {counted(blank, 'row')} as unlabelled, where {quoted(names['target'])} is missing.")
+        notes.step(
+            f"Set aside {counted(blank, 'row')} as unlabelled, where {quoted(names['target'])} is missing."
+        )
     return Dataset(
         name=table.label,
         X=X,
@@ -141,7 +145,9 @@ def _choices(table: Table, settings: DataSettings, roles: dict[str, int], notes:
         ("keep", keep & drop, "in data.drop too"),
     ):
         if clash:
-            raise InputError(f"data.{key}: {quoted(table.columns[min(clash)].name)} is {what}. Take it off the list.")
+            raise InputError(
+                f"data.{key}: {quoted(table.columns[min(clash)].name)} is {what}. Take it off the list."
+            )
     if drop:
         notes.step(f"Dropped {listed(table.columns[i].name for i in sorted(drop))}, as data.drop asks.")
     return Choices(drop | (set(roles.values()) - keep), keep, categories)
@@ -150,6 +156,12 @@ def _choices(table: Table, settings: DataSettings, roles: dict[str, int], notes:
 def _matrix(columns: list[np.ndarray]) -> NDArray[np.float64]:
     """The columns side by side, turned in blocks that fit the processor's cache."""
     X = np.empty((len(columns[0]), len(columns)))
-    for start in range(0, len(X), 4096):
-        X[start : start + 4096] = np.array([values[start : start + 4096] for values in columns]).T
+
+    def fill(first: int, last: int) -> None:
+        for start in range(first, last, 4096):
+            rows = slice(start, min(start + 4096, last))
+            X[rows] = np.array([values[rows] for values in columns]).T
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(fill, (0, len(X) // 2), (len(X) // 2, len(X))))
     return X

@@ -20,7 +20,10 @@ _WINE = "https://archive.ics.uci.edu/ml/machine-learning-databases/wine-quality/
 #: For each set, its files: the address of their folder, and their SHA-256.
 DOWNLOADS = {
     "higgs": {
-        "boson_training_cut_2000.csv": (_HIGGS, "a5a82887dbc57f4748247ebf2366286545cc3676a7c3504a57e70c05c123a645"),
+        "boson_training_cut_2000.csv": (
+            _HIGGS,
+            "a5a82887dbc57f4748247ebf2366286545cc3676a7c3504a57e70c05c123a645",
+        ),
         "boson_testing_cut.csv": (_HIGGS, "8edd3b9a9f923051392d0f4b7e973733fdb3f01398cea7ccf0aa1df605c8b68e"),
     },
     "wine_quality": {
@@ -44,7 +47,9 @@ def _fetch(name: str, address: str, digest: str) -> Path:
     folder = os.environ.get("ERRBAR_DATA")
     if folder and (local := Path(folder).expanduser().absolute() / name).is_file():
         if file_digest(local) != digest:
-            raise InputError(f"{local} is not the published file: its SHA-256 differs. Get it from {address}{name}.")
+            raise InputError(
+                f"{local} is not the published file: its SHA-256 differs. Get it from {address}{name}."
+            )
         return local
 
     import pooch
@@ -63,9 +68,13 @@ def _fetch(name: str, address: str, digest: str) -> Path:
 def read_bundled(name: str | None) -> tuple[Table, str]:
     """One of scikit-learn's sets, its target last, and the SHA-256 of its values."""
     if name is None or name in DOWNLOADS:
-        raise InputError("data.path is not set. Name a table, as in data.path=churn.csv, or a set, as in data=iris.")
+        raise InputError(
+            "data.path is not set. Name a table, as in data.path=churn.csv, or a set, as in data=iris."
+        )
     if name not in BUNDLED:
-        raise InputError(f"data.name: there is no packaged set '{name}'. {suggest(name, [*BUNDLED, *DOWNLOADS])}")
+        raise InputError(
+            f"data.name: there is no packaged set '{name}'. {suggest(name, [*BUNDLED, *DOWNLOADS])}"
+        )
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")()

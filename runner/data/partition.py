@@ -31,7 +31,9 @@ def read_groups(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> Row
     _require_filled(parts, absent & labelled, "group")
     groups[absent] += np.arange(absent.sum())
     if len(np.unique(groups[: len(parts[0][0])][labelled[: len(parts[0][0])]])) < 2:
-        raise InputError(f"data.group: {quoted(parts[0][1].name)} has one value, but a split needs two groups or more.")
+        raise InputError(
+            f"data.group: {quoted(parts[0][1].name)} has one value, but a split needs two groups or more."
+        )
     return groups
 
 
@@ -42,7 +44,9 @@ def read_times(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> NDAr
     elif holding == "dates" or reader.settings.date_format:
         times = read_dates(parts, reader.missing, reader.settings.date_format)
     else:
-        raise InputError(f"{place(parts, 0)} is not a date or a number, as data.time needs. Set data.date_format.")
+        raise InputError(
+            f"{place(parts, 0)} is not a date or a number, as data.time needs. Set data.date_format."
+        )
     _require_filled(parts, np.isnan(times) & labelled, "time")
     return times
 
@@ -50,8 +54,8 @@ def read_times(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> NDAr
 def _require_filled(parts: Parts, gaps: np.ndarray, setting: str) -> None:
     if gaps.any():
         raise InputError(
-            f"{place(parts, int(gaps.argmax()))} is missing, but data.{setting} needs a value in every labelled "
-            f"row ({gaps.sum():,} lack one). Fill them in, or delete those rows."
+            f"{place(parts, int(gaps.argmax()))} is missing, but data.{setting} needs a value in every "
+            f"labelled row ({gaps.sum():,} lack one). Fill them in, or delete those rows."
         )
 
 
@@ -76,7 +80,9 @@ def partition(
     if "test_path" in stack.tables:
         test, source = np.flatnonzero(labelled & stack.span("test_path")), stack.tables["test_path"].label
         if not len(test):
-            raise InputError(f"data.test_path: {source} has no labels. Such rows belong in data.unlabelled_path.")
+            raise InputError(
+                f"data.test_path: {source} has no labels. Such rows belong in data.unlabelled_path."
+            )
         if times is not None and (early := int((times[test] <= times[pool[-1]]).sum())):
             text = f"{early:,} of the rows of {source} are no later than the last training row."
             notes.find("time_overlap", f"{text} Their score is not that of a forecast.", "warning")
@@ -92,12 +98,14 @@ def partition(
     seen = np.isin(units[test], units[pool])
     what = "are also in training" if groups is None else "share a group or their values with training"
     if seen.all():
-        cure = "set data.duplicates=independent" if groups is None else "move data.group's column to data.drop"
+        cure = (
+            "set data.duplicates=independent" if groups is None else "move data.group's column to data.drop"
+        )
         raise InputError(f"All rows of {source} {what}, so none is unseen. To score them anyway, {cure}.")
     if seen.any():
         text = f"{seen.sum():,} of the {len(test):,} rows of {source} {what}."
-        severity = "warning" if seen.mean() >= 0.01 else "note"
-        notes.find("seen_test", f"{text} The answer uses the other {(~seen).sum():,}.", severity)
+        text += f" The answer uses the other {(~seen).sum():,}."
+        notes.find("seen_test", text, "warning" if seen.mean() >= 0.01 else "note")
     return Partition(pool, units, test[~seen], test[seen])
 
 
@@ -107,13 +115,13 @@ def _copies(X: NDArray[np.float64], pool: Rows, settings: DataSettings, notes: N
         return None
     if settings.duplicates is None and chance_explains(X, copies):
         repeats = counted(len(X) - copies.max() - 1, "repeated row")
-        notes.step(f"Took {repeats} as separate cases, since chance explains them; data.duplicates overrules.")
+        notes.step(f"Chance explains {repeats}, so every row stands alone; data.duplicates overrules.")
         return None
     if repeats_in_pool := len(pool) - len(np.unique(copies[pool])):
         notes.find(
             "duplicates",
-            f"In {repeats_in_pool:,} of {len(pool):,} rows the features repeat an earlier row's. Identical rows "
-            "stay on one side of every split; data.duplicates=independent overrules.",
+            f"In {repeats_in_pool:,} of {len(pool):,} rows the features repeat an earlier row's. "
+            "Identical rows stay on one side of every split; data.duplicates=independent overrules.",
         )
     return copies
 

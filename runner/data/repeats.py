@@ -45,7 +45,7 @@ def chance_explains(X: NDArray[np.float64], copies: Rows) -> bool:
         expected *= _pairs(column) / pairs
         if expected < 1e-3:
             return False
-    # Where every row has twins by chance alone, related columns add more, and a copy tells a model nothing new.
+    # Where every row has twins by chance alone, a copy tells a model nothing new.
     return bool(expected >= len(X) or _pairs(copies) <= 1.25 * expected + 4 * np.sqrt(expected))
 
 

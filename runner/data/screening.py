@@ -7,7 +7,7 @@ from .words import listed, quoted, spell
 
 _SAMPLE = 4_000
 _FEWEST_PAIRS = 30
-#: The share of the target's variation that a give-away explains. Iris's best feature explains 0.90.
+#: The share of the target's variation that a give-away explains.
 _GIVE_AWAY = {"regression": 0.88, "binary": 0.92, "multiclass": 0.94}
 _SENTINELS = [-99, *(sign * (10**digits - 1) for digits in range(3, 10) for sign in (-1, 1))]
 
@@ -22,8 +22,9 @@ def screen(data: Dataset) -> list[Finding]:
         share = _explained(y[order], units[order], is_number=data.task == "regression")
         if share >= _GIVE_AWAY[data.task]:
             text = (
-                f"{quoted(column.name)} alone explains {share:.0%} of the variation in {quoted(data.target)}. "
-                "If it would not be known when a prediction is needed, add it to data.drop."
+                f"{quoted(column.name)} alone explains {share:.0%} of the variation in "
+                f"{quoted(data.target)}. If it would not be known when a prediction is needed, add it to "
+                "data.drop."
             )
             findings.append(Finding("give_away", text, "warning"))
         if column.kind == "number" and (value := _sentinel(x[order])) is not None:
@@ -50,19 +51,20 @@ def _sample(data: Dataset) -> Rows:
 
 
 def _explained(y: np.ndarray, units: Rows, *, is_number: bool) -> float:
-    """How much of the target's variance, or Gini impurity, a feature explains, with `y` sorted by that feature.
+    """The share of the target's variance, or Gini impurity, that a feature explains; `y` is sorted by it.
 
-    Neighbours in that order differ only by what the feature leaves unexplained (von Neumann's ratio), whatever
-    the shape of the relation. Neighbours from one unit agree for other reasons, and do not count.
+    Neighbours in that order differ only by what the feature leaves unexplained (von Neumann's ratio),
+    whatever the shape of the relation. Neighbours from one unit agree for other reasons, and do not count.
     """
     apart = units[1:] != units[:-1]
     if apart.sum() < _FEWEST_PAIRS:
         return 0.0
     gaps = np.diff(y)[apart]
-    left = np.mean(gaps**2) / 2 if is_number else np.mean(gaps != 0)
+    borders = len(np.unique(y)) - 1  # Even a perfect order changes class this often.
+    left = np.mean(gaps**2) / 2 if is_number else max(int(np.count_nonzero(gaps)) - borders, 0) / len(gaps)
     total = y.var() if is_number else 1 - np.sum((np.bincount(y) / len(y)) ** 2)
     # Without enough disagreements to expect, their absence means nothing.
-    if total == 0 or (not is_number and total * len(gaps) < 10):
+    if total == 0 or (not is_number and total * len(gaps) < 10 * borders):
         return 0.0
     return float(1 - left / total)
 

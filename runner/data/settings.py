@@ -13,6 +13,8 @@ Value = bool | int | float | str
 def _as_list(value: Any) -> Any:
     if value is None:
         return ()
+    if isinstance(value, list | tuple):
+        return ["null" if item is None else item for item in value]  # YAML's reading of the word.
     return (value,) if isinstance(value, Value) else value
 
 

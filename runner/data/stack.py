@@ -46,7 +46,9 @@ class Stack:
 
     def note_extra_columns(self, notes: Notes) -> None:
         for table in self.tables.values():
-            extra = [cells.name for cells in table.columns if name_key(cells.name) not in self.training.positions]
+            extra = [
+                cells.name for cells in table.columns if name_key(cells.name) not in self.training.positions
+            ]
             if extra and table.has_header and self.training.has_header:
                 notes.step(f"Left out the columns that only {table.label} has: {listed(extra)}.")
 

@@ -121,5 +121,5 @@ class Table:
             )
         cure = suggest(wanted, (cells.name for cells in self.columns))
         if not self.has_header:
-            cure = "It seems to have no header: give a position (0 is the first, -1 the last), or set data.header."
+            cure = "It seems to have no header: give a position (-1 is the last), or set data.header."
         raise InputError(f"data.{setting}: {self.label} has no column {quoted(wanted)}. {cure}")

@@ -12,7 +12,7 @@ from .limits import MAX_CLASSES
 from .settings import Value
 from .stack import Parts, place
 from .table import Cells, Notes
-from .words import FALSE, TRUE, counted, key_of, listed, quoted
+from .words import FALSE, MISSING_NUMBER, TRUE, counted, key_of, listed, quoted
 
 #: Whole numbers with no more distinct values than this are taken for classes.
 _MOST_NUMBERED_CLASSES = 10
@@ -34,16 +34,26 @@ def read_target(parts: Parts, reader: ColumnReader, *, literal: bool, keep_order
     settings, (table, cells) = reader.settings, parts[0]
     name, holding = quoted(cells.name), reader.holding(cells)
     if holding == "nothing":
-        raise InputError(f"data.target: column {name} of {table.label} is empty. Name a column that has labels.")
+        raise InputError(
+            f"data.target: column {name} of {table.label} is empty. Name a column that has labels."
+        )
     if settings.positive and settings.task in ("regression", "multiclass"):
-        raise InputError(f"data.positive makes two classes, but data.task is {settings.task}. Remove one of them.")
+        raise InputError(
+            f"data.positive makes two classes, but data.task is {settings.task}. Remove one of them."
+        )
     if settings.task == "regression":
         return _regression(parts, reader)
-    if settings.task is None and holding == "numbers" and not (settings.positive or literal or _is_pair(cells)):
+    if (
+        settings.task is None
+        and holding == "numbers"
+        and not (settings.positive or literal or _is_pair(cells))
+    ):
         values = reader.numbers(parts[:1])
         distinct = np.unique(values[~np.isnan(values)])
         whole = bool((distinct % 1 == 0).all())
-        if len(distinct) > 2 and not (whole and len(distinct) <= min(_MOST_NUMBERED_CLASSES, len(values) / 2)):
+        if len(distinct) > 2 and not (
+            whole and len(distinct) <= min(_MOST_NUMBERED_CLASSES, len(values) / 2)
+        ):
             if whole and len(distinct) <= 30:
                 text = f"{name} holds {len(distinct)} whole numbers, read as amounts."
                 reader.notes.find("task", f"{text} If they name classes, set data.task=multiclass.")
@@ -51,7 +61,8 @@ def read_target(parts: Parts, reader: ColumnReader, *, literal: bool, keep_order
         if len(distinct) > 2:
             text = f"{name} holds {len(distinct)} whole numbers, read as classes."
             reader.notes.find("task", f"{text} If they are amounts or grades, set data.task=regression.")
-    if holding == "numbers" and settings.task is None and not (literal or _is_pair(cells)):
+    named = any(key[-1:].isalpha() for key in set(cells.keys) - MISSING_NUMBER)  # As in 3G, 4G and 5G.
+    if holding == "numbers" and not (literal or named or _is_pair(cells)):
         parts = [(t, Cells(c.name, reader.numbers([(t, c)]))) for t, c in parts]
     return _classes(parts, reader, literal=literal, keep_order=keep_order)
 
@@ -80,8 +91,14 @@ def _classes(parts: Parts, reader: ColumnReader, *, literal: bool, keep_order: b
         known.sort(key=lambda i: (cells.words or []).index(labels.levels[i]))
     names = [labels.levels[i] for i in known]
     if len(known) < 2:
-        cure = "Check data.missing, which holds for the target too." if settings.missing else "Name another column."
-        raise InputError(f"data.target: {name} needs two classes or more, but has only {listed(names)}. {cure}")
+        cure = (
+            "Check data.missing, which holds for the target too."
+            if settings.missing
+            else "Name another column."
+        )
+        raise InputError(
+            f"data.target: {name} needs two classes or more, but has only {listed(names)}. {cure}"
+        )
     if len(known) > MAX_CLASSES or len(known) > max(20, counts.sum() / 2):
         raise InputError(
             f"data.target: {name} has {len(known):,} different labels in {counts.sum():,} rows, too many for "
@@ -99,7 +116,9 @@ def _classes(parts: Parts, reader: ColumnReader, *, literal: bool, keep_order: b
     recode = np.full(len(labels.levels) + 1, -1)
     if len(known) > 2 and not settings.positive:
         if settings.task == "binary":
-            raise InputError(f"data.task is binary, but {name} has the labels {listed(names)}. Set data.positive.")
+            raise InputError(
+                f"data.task is binary, but {name} has the labels {listed(names)}. Set data.positive."
+            )
         recode[known] = range(len(known))
         target = Target(recode[labels.codes], "multiclass", tuple(names))
     else:
@@ -146,7 +165,8 @@ def _note_rare_classes(target: Target, parts: Parts, notes: Notes) -> None:
         rarest = int(counts.argmin())
         notes.find(
             "rare_class",
-            f"{place(parts, int(np.argmax(y == rarest)))} is a class with only {counted(counts[rarest], 'row')}, "
-            "too few to learn or to score. If it is a slip, mend it or add it to data.missing.",
+            f"{place(parts, int(np.argmax(y == rarest)))} is a class with only "
+            f"{counted(counts[rarest], 'row')}, too few to learn or to score. If it is a slip, mend it or "
+            "add it to data.missing.",
             "warning",
         )

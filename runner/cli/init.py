@@ -1,0 +1,125 @@
+"""`errbar init`: write a short study file from what a table holds."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from ..data.dataset import Dataset
+
+_COMMENTS = {
+    "path": "relative to this file",
+    "task": "binary, multiclass or regression",
+    "positive": "the class that precision, recall and F1 are about",
+    "group": "rows that share a value stay on one side of every split",
+    "drop": "not used; data.keep makes a column a feature",
+}
+
+
+def main(args: list[str]) -> int:
+    parser = argparse.ArgumentParser("errbar init", description="Write a study file for a table.")
+    parser.add_argument("file", type=Path, metavar="FILE", help="the table")
+    parser.add_argument("settings", nargs="*", metavar="data.KEY=VALUE", help="how to read it, if need be")
+    parser.add_argument("--target", required=True, metavar="COL", help="name or position; -1 is the last")
+    parser.add_argument("--output", type=Path, metavar="STUDY.yaml", help="default: the table's name, here")
+    options = parser.parse_intermixed_args(args)
+    stem = (
+        options.file.with_suffix("")
+        if options.file.suffix in (".gz", ".bz2", ".xz", ".zip")
+        else options.file
+    )
+    output = (options.output or Path(f"{stem.stem}.yaml")).expanduser()
+    if output.exists():
+        raise InputError(f"{output} exists already. Delete it, or name another file with --output.")
+
+    from ..data.describe import describe
+
+    path = str(options.file.expanduser().absolute())
+    data, given = _read({"path": path, "target": options.target} | _parse(options.settings))
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with output.open("x", encoding="utf-8") as file:
+            file.write(_study(data, given, output.parent))
+    except OSError as error:
+        raise InputError(
+            f"{output} cannot be written ({error.strerror}). Name another with --output."
+        ) from None
+    print(f"{describe(data)}\n\nWrote {output}. Run it with:\n\n  errbar {shlex.quote(str(output))}")
+    return 0
+
+
+def _parse(settings: list[str]) -> dict[str, Any]:
+    from ..data.settings import DataSettings
+
+    given: dict[str, Any] = {}
+    for setting in settings:
+        key, equals, value = setting.removeprefix("data.").partition("=")
+        if not equals or key not in DataSettings.model_fields:
+            raise InputError(f"{setting}: expected data.KEY=VALUE. {suggest(key, DataSettings.model_fields)}")
+        is_list = value.startswith("[") and value.endswith("]")
+        given[key] = [item.strip(" '\"") for item in value[1:-1].split(",") if item] if is_list else value
+    return given
+
+
+def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
+    """The data and the settings that read it: the first repeated identifier is the group, and others go."""
+    from pydantic import ValidationError
+
+    from ..data.features import RepeatedIdentifierError
+    from ..data.load import load_dataset
+    from ..data.settings import DataSettings
+
+    try:
+        settings = DataSettings(**given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"data.{problem['loc'][0]}: {problem['msg']}.") from None
+    try:
+        return load_dataset(settings), settings.model_dump(mode="json", include=set(given))
+    except RepeatedIdentifierError as error:
+        choice = (
+            {"group": error.column} if settings.group is None else {"drop": [*settings.drop, error.column]}
+        )
+        return _read(given | choice)
+
+
+def _study(data: Dataset, given: dict[str, Any], folder: Path) -> str:
+    from ..data.settings import PATH_KEYS
+
+    values = {"path": given["path"], "target": data.target, "task": data.task}
+    if data.positive is not None:
+        values["positive"] = data.positive
+    values |= {key: value for key, value in given.items() if key != "target"}
+    for key in values.keys() & PATH_KEYS:
+        values[key] = Path(os.path.relpath(Path(values[key]).expanduser(), folder.resolve())).as_posix()
+    lines = ["# Would more data help? `errbar check` on this file shows how the table is read."]
+    for finding in data.findings:
+        text = "".join(char for char in finding.text if char.isprintable())
+        lines += textwrap.wrap(text, 100, initial_indent="# - ", subsequent_indent="#   ")
+    lines += ["experiment: learning_curve", "data:"]
+    for key, value in values.items():
+        line = f"  {key}: {_inline(value)}"
+        lines.append(f"{line:<28}  # {_COMMENTS[key]}" if key in _COMMENTS else line)
+    lines.append(f"models: [{'linear' if data.task == 'regression' else 'logistic'}, forest]")
+    return "\n".join(lines) + "\n"
+
+
+def _inline(value: Any) -> str:
+    """The value as YAML on one line, in quotes unless it is a plain word or path that stays text."""
+    import yaml
+
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    is_word = isinstance(value, str) and value.lstrip("./")[:1].isalpha() and value.isprintable()
+    style = '"' if isinstance(value, str) and not is_word else None
+    flow = yaml.safe_dump(
+        [value], default_flow_style=True, default_style=style, allow_unicode=True, width=10**6
+    )
+    return flow.strip()[1:-1]

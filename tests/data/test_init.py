@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from errbar.cli.init import main
+from errbar.config.study import read_study
+from errbar.data.load import load_dataset
+from errbar.data.settings import DataSettings
+from errbar.errors import InputError
+
+ROW = np.arange(60)
+
+
+@pytest.fixture
+def frame(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return pd.DataFrame({"dose": np.sin(ROW), "y": np.where(ROW % 3, "No", "Yes")})
+
+
+def test_writes_a_study_and_the_reading(frame, tmp_path, capsys):
+    frame.assign(patient_id=ROW // 6, device_id=ROW % 4).to_csv("visits.csv", index=False)
+    assert main(["visits.csv", "--target", "Y"]) == 0
+    data = {"path": "visits.csv", "target": "y", "task": "binary", "positive": "Yes"}
+    assert yaml.safe_load((tmp_path / "visits.yaml").read_text()) == {
+        "experiment": "learning_curve",
+        "data": data | {"group": "patient_id", "drop": ["device_id"]},
+        "models": ["logistic", "forest"],
+    }
+    printed = capsys.readouterr().out
+    for fact in (
+        "60 labelled",
+        "positive class 'Yes'",
+        "'No' 40 (66.7%)",
+        "10 in 'patient_id'",
+        "errbar visits.yaml",
+    ):
+        assert fact in printed
+    with pytest.raises(InputError, match="exists already"):
+        main(["visits.csv", "--target", "y"])
+
+
+def test_path_is_relative_to_the_study_and_settings_carry_over(frame, tmp_path):
+    frame.assign(y=np.cos(ROW * 7)).to_csv("t.csv", index=False, sep=";", decimal=",")
+    main(["t.csv", "--target", "-1", "data.decimal=,", "--output", "studies/a.yaml"])
+    study = yaml.safe_load((tmp_path / "studies" / "a.yaml").read_text())
+    assert study["data"] == {"path": "../t.csv", "target": "y", "task": "regression", "decimal": ","}
+    assert study["models"] == ["linear", "forest"]
+
+
+@pytest.mark.parametrize("word", ["${a}", "Yes", "=1+1", "a: b # c", "two\nlines", "null", "1e3", "é'\"\\"])
+def test_users_text_stays_text(frame, word):
+    frame.replace("Yes", f"{word}!").rename(columns={"y": word}).to_csv("t.csv", index=False)
+    main(["t.csv", "--target", "-1", "data.header=true"])
+    settings = read_study("t.yaml")["data"]
+    shown = word.replace("\n", " ")
+    assert (settings["target"], settings["positive"]) == (shown, f"{shown}!")
+    assert load_dataset(DataSettings(**settings)).target == shown

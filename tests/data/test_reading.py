@@ -1,0 +1,187 @@
+"""The same table, saved as people save it, gives the same arrays."""
+
+import bz2
+import gzip
+import hashlib
+import io
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from errbar.data import blocks, limits
+from errbar.data.load import fingerprint, load_dataset
+from errbar.data.settings import DataSettings
+from errbar.errors import InputError
+
+HEADER = ["town", "price", "rooms", "y"]
+ROWS = [
+    ["Zürich", "1234.5", "3", "Yes"],
+    ["Bern", "-2.25", "4", "No"],
+    ["Bern", "", "1", "No"],
+    ["Zürich", "7000.75", "2", "No"],
+    ["Basel", "12", "5", "Yes"],
+    ["Basel", "0.5", "2", "No"],
+]
+X = [[2, 1234.5, 3], [1, -2.25, 4], [1, np.nan, 1], [2, 7000.75, 2], [0, 12, 5], [0, 0.5, 2]]
+Y = [1, 0, 0, 0, 1, 0]
+
+
+def text(separator=",", cell=str, rows=(HEADER, *ROWS)):
+    return "".join(separator.join(map(cell, row)) + "\n" for row in rows)
+
+
+CSV = text()
+GERMAN = text(";").replace(".", ",")
+FORMS = {
+    "plain": CSV,
+    "tabs": text("\t"),
+    "bars": text("|"),
+    "decimal commas": GERMAN,
+    "thousands points": GERMAN.replace("1234", "1.234").replace("7000", "7.000"),
+    "thousands spaces": GERMAN.replace("1234", "1\u00a0234"),
+    "thousands commas": CSV.replace("1234.5", '"1,234.5"'),
+    "currency": CSV.replace("1234.5", "$1234.50").replace("-2.25", "($2.25)"),
+    "typographic minus": CSV.replace("-", "−"),
+    "BOM and quotes": text(cell='"{}"'.format).encode("utf-8-sig"),
+    "Windows-1252": CSV.encode("cp1252"),
+    "UTF-16": text("\t").encode("utf-16"),
+    "CRLF": CSV.replace("\n", "\r\n"),
+    "CR": CSV.replace("\n", "\r"),
+    "mixed line ends": CSV.replace("No\n", "No\r\n"),
+    "titles": "Flats, 2024\nExported by me\n\n" + CSV,
+    "padded title": "Flats,,,\n,,,\n" + CSV,
+    "separator line": "sep=;\n" + text(";"),
+    "totals": CSV + "Total,8245.5,17,\n",
+    "bare totals": CSV + ",8245.5,17,\n",
+    "footnote": CSV + "\nSource: the land registry\n",
+    "empty rows": CSV.replace("Yes\n", "Yes\n\n,,,\n  \n"),
+    "empty columns": CSV.replace("\n", ",,\n"),
+    "spaces": text(" , "),
+    "letter case": CSV.replace("Bern,-", "BERN,-").replace("town", "Town").replace(",y\n", ", Y \n"),
+    "decomposed accent": CSV.replace("ü", "u\u0308", 1),
+    "spreadsheet error": CSV.replace(",,", ",#DIV/0!,"),
+    "dash": CSV.replace(",,", ",-,"),
+}
+
+
+def assert_is_the_table(data):
+    assert_array_equal(data.X, X)
+    assert_array_equal(data.y, Y)
+    assert data.X.flags.c_contiguous
+    assert data.classes == ("No", "Yes")
+    assert data.columns[0].levels[::2] == ("Basel", "Zürich")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_text_forms(load, form):
+    assert_is_the_table(load(FORMS[form]))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_text_forms_in_many_blocks(load, form, monkeypatch):
+    monkeypatch.setattr(blocks, "_BLOCK_CHARACTERS", 16)
+    assert_is_the_table(load(FORMS[form]))
+
+
+def test_without_a_header(load):
+    assert_is_the_table(load(text(rows=ROWS), target=-1))
+    assert_is_the_table(load(text(" ", lambda cell: cell or "?", ROWS), target="3", separator="space"))
+
+
+@pytest.mark.parametrize(("file", "compress"), [("t.csv.gz", gzip.compress), ("T.CSV.BZ2", bz2.compress)])
+def test_compressed(load, file, compress):
+    assert_is_the_table(load(compress(CSV.encode()), file=file))
+
+
+def test_frames_and_their_formats(load, tmp_path):
+    frame = pd.read_csv(io.StringIO(CSV))
+    assert_is_the_table(load(frame))
+    assert_is_the_table(load(frame.convert_dtypes().set_index("town")))
+    assert_is_the_table(load(frame.to_json(orient="records", lines=True), file="t.jsonl"))
+    duckdb.from_df(frame.astype({"town": object, "y": object})).write_parquet(str(tmp_path / "p"))
+    assert_is_the_table(load((tmp_path / "p").read_bytes(), file="t [1].parquet"))
+    arff = "@relation t\n@attribute town string\n@attribute price real\n@attribute rooms integer\n"
+    arff += "@attribute y {Yes,No}\n@data\n" + text(cell=lambda cell: cell or "?", rows=ROWS)
+    assert_is_the_table(load(arff, file="t.arff"))
+
+
+def test_workbook(load, refusal):
+    book = io.BytesIO()
+    with pd.ExcelWriter(book, engine="openpyxl") as writer:
+        pd.DataFrame().to_excel(writer, sheet_name="Cover")
+        pd.read_csv(io.StringIO(CSV)).to_excel(
+            writer, sheet_name="Flats", index=False, startrow=2, startcol=1
+        )
+        writer.sheets["Flats"]["A1"] = "Flats for sale"
+    assert_is_the_table(load(book.getvalue(), file="t.xlsx", sheet="flats"))
+    assert "data.sheet" in refusal(book.getvalue(), file="t.xlsx")
+    assert "Did you mean 'Flats'?" in refusal(book.getvalue(), file="t.xlsx", sheet="Flat")
+
+
+@pytest.mark.parametrize("town", ["酣剂爆哭", "Дуни", "7 ℃ ✅"])
+def test_utf8_is_never_taken_for_another_encoding(load, town):
+    assert load(CSV.replace("Zürich", town)).columns[0].levels.count(town) == 1
+
+
+def test_a_named_encoding(load):
+    assert "Дуни" in load(CSV.replace("Zürich", "Дуни").encode("cp1251"), encoding="cp1251").columns[0].levels
+
+
+LONG = "a,b,y\n" + "".join(f"{i / 8},{i % 7},{i % 2}\n" for i in range(300))
+
+
+@pytest.mark.parametrize("size", [16, 2**22])
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (CSV.replace("Bern,,1", "Bern,1"), "line 4: 3 cells"),
+        (CSV.replace("Bern,,1", "Bern,,,1"), "line 4: 5 cells"),
+        (CSV.replace("Bern,,1,No", "Bern"), "line 4: 1 cell"),
+        (LONG + "1,2,3,0\n1,2,1\n", "line 302: 4 cells"),
+        (LONG + "1,2\n1,2,1\n", "line 302: 2 cells"),
+        (LONG + "\n1,about 2,1\n", "column 'b', line 303: 'about 2' is not a number, but 300 other"),
+        (CSV.replace("Bern,-", '"Be\nrn",-').replace(",12,", ",c. 12,"), "column 'price', line 7: 'c. 12'"),
+        (LONG + '1,"2,1\n1,2,1\n', "unclosed quote"),
+        (CSV.replace("rooms", "Price"), "positions 1 and 2 are both named"),
+        ("", "is empty"),
+        ("a,b,y\n", "no rows"),
+        ("y\n1\n0\n", "only one column"),
+        ("1,5;2,5;0\n" * 9, "data.separator"),
+        (bytes(range(256)), "data.encoding"),
+        (CSV.encode("utf-16-le"), "data.encoding"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_malformed_text(refusal, monkeypatch, size, content, expected):
+    monkeypatch.setattr(blocks, "_BLOCK_CHARACTERS", size)
+    assert expected in refusal(content)
+
+
+@pytest.mark.parametrize("file", ["t.parquet", "t.xlsx", "t.jsonl", "t.arff", "t.csv.gz", "t.zip"])
+def test_damaged_files(refusal, file):
+    assert f"{file} cannot be read" in refusal("not what it says", file=file)
+
+
+def test_missing_file_and_column(refusal, tmp_path):
+    assert "Did you mean 'price'?" in refusal(CSV, target="prize")
+    assert "0 to 3" in refusal(CSV, target=4)
+    assert "data.target is not set" in refusal(CSV, target=None)
+    with pytest.raises(InputError, match=r"data.path: there is no file .* Did you mean 'table.csv'"):
+        load_dataset(DataSettings(path=str(tmp_path / "tabel.csv"), target="y"))
+
+
+def test_cell_limit(refusal, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 800)
+    assert "limit of 800 cells" in refusal(LONG)
+    assert "limit of 800 cells" in refusal(gzip.compress(LONG.encode()), file="t.csv.gz")
+
+
+def test_fingerprint(load, tmp_path):
+    digest = hashlib.sha256(CSV.encode()).hexdigest()
+    assert load(CSV).inputs == fingerprint(DataSettings(path=str(tmp_path / "table.csv"))) == {"path": digest}
+    frame = pd.read_csv(io.StringIO(CSV))
+    assert load(frame).inputs == fingerprint(DataSettings(), frame.copy())
+    assert load(frame).inputs != fingerprint(DataSettings(), frame.replace("Bern", "Biel"))

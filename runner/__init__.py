@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from . import search as search
     from .api import run as run
     from .config.schema import Listed as Listed
     from .config.schema import Settings as Settings
@@ -20,11 +21,13 @@ if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .errors import RunError as RunError
     from .evaluation.fitting import fit as fit
+    from .evaluation.predictor import Predictor as Predictor
     from .evaluation.sample import Sample as Sample
     from .experiment import Experiment as Experiment
     from .models.kinds import check_values as check_values
     from .models.model import Model as Model
     from .models.subspace_forest import SubspaceForest as SubspaceForest
+    from .out_of_bag import OutOfBag as OutOfBag
     from .registry import register as register
     from .repeat import rerun as rerun
     from .repeat import resume as resume
@@ -55,10 +58,13 @@ _HOMES = {
     "RunError": "errors",
     "fit": "evaluation.fitting",
     "Sample": "evaluation.sample",
+    "Predictor": "evaluation.predictor",
     "Experiment": "experiment",
     "check_values": "models.kinds",
     "Model": "models.model",
     "SubspaceForest": "models.subspace_forest",
+    "OutOfBag": "out_of_bag",
+    "search": "search",
     "register": "registry",
     "rerun": "repeat",
     "resume": "repeat",
@@ -81,7 +87,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'errbar' has no attribute '{name}'")
     home = importlib.import_module(f".{_HOMES[name]}", __name__)
-    return getattr(home, name, home)  # `plots` and `wording` are modules
+    return getattr(home, name, home)  # `plots`, `search` and `wording` are modules
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -21,7 +21,7 @@ from .evaluation.scores import Evaluation
 from .models.model import Model
 from .report.wording import number
 from .stages import Stages
-from .stats import fitted
+from .stats import fitted, selection
 from .stats.interval import Interval
 from .stats.metrics import Metric, Prediction, get_metric
 from .stats.sketch import assign_buckets
@@ -92,9 +92,7 @@ class Context:
         check_tasks(len(models) * len(draws))
         models = list(models)
         drawn = [each if isinstance(each, Draw) else Draw(each, self.seed) for each in draws]
-        scoring = Scoring(
-            self.metric, frozenset(keep), *(self._buckets if "influence" in keep else (None, 0))
-        )
+        scoring = Scoring(self.metric, frozenset(keep), *(self.buckets if "influence" in keep else (None, 0)))
         cuts, evaluation = cut(self.data, models, drawn), Evaluation(models, drawn)
 
         def batch(i: int) -> Batch:
@@ -128,10 +126,13 @@ class Context:
             results[starts[i] : starts[i] + size] = records
         return results
 
-    def fitted_score(self, test: Rows, prediction: Prediction, method: str = "wilson") -> Interval:
+    def fitted_score(
+        self, test: Rows, prediction: Prediction, method: str = "wilson", metric: Metric | None = None
+    ) -> Interval:
         """One fitted model's score on these test rows, with an interval that respects groups and time."""
         y, n_classes, units, ordered = self._about(test)
-        return fitted.fitted_score(self.metric, y, prediction, n_classes, self.level, units, ordered, method)
+        metric = metric or self.metric
+        return fitted.fitted_score(metric, y, prediction, n_classes, self.level, units, ordered, method)
 
     def fitted_difference(
         self, test: Rows, a: Prediction, b: Prediction, level: float | None = None
@@ -139,6 +140,18 @@ class Context:
         """The gain of fitted model `a` over `b` on the same test rows, signed so that more is better."""
         y, n_classes, units, ordered = self._about(test)
         return fitted.fitted_difference(self.metric, y, a, b, n_classes, level or self.level, units, ordered)
+
+    def corrected_winner(self, rows: Rows, predictions: list[Prediction]) -> Interval:
+        """A search's best score without its luck, from each setting's held-out predictions of `rows`."""
+        y, n_classes, units, ordered = self._about(rows)
+        if ordered and len(rows):
+            units = assign_buckets(self.data.units_of(rows), ordered=True)[0]
+        rng = self.rng("corrected winner")
+        return selection.corrected_winner(self.metric, y, predictions, n_classes, self.level, rng, units)
+
+    def note_failures(self, label: str, reasons: Iterable[str]) -> None:
+        """Count a model's fits that failed and are left out, by reason."""
+        self._failures.update((label, reason.rstrip(".")) for reason in reasons)
 
     def note_seen(self, label: str, score: float, with_seen: float) -> None:
         """Show what a model scores once the test rows that training also holds are counted too."""
@@ -163,7 +176,8 @@ class Context:
         return found + [Finding("library_warning", f"{count:,}× {text}") for text, count in common]
 
     @cached_property
-    def _buckets(self) -> tuple[np.ndarray, int]:
+    def buckets(self) -> tuple[np.ndarray, int]:
+        """Each row's bucket and the number of buckets, for sketches of a test set's influence."""
         data = self.data
         rows = data.pool if data.test is None else data.test
         buckets = np.zeros(len(data.y), dtype=np.int16)
@@ -188,9 +202,8 @@ class Context:
 
     def _review(self, evaluation: Evaluation) -> None:
         labels = np.array([model.label for model in evaluation.models])
-        self._failures.update(
-            (str(labels[i]), why.rstrip(".")) for (i, _), why in evaluation.failures.items()
-        )
+        for (i, _), why in evaluation.failures.items():
+            self.note_failures(str(labels[i]), [why])
         sizes = np.array([draw.size or 0 for draw in evaluation.draws])
         for label in dict.fromkeys(labels.tolist()):
             scores = evaluation.scores[labels == label]

@@ -42,9 +42,9 @@ def fit_sample(model: Model, sample: Sample, metric: Metric, needs: Needs) -> Fi
 def _fit_encoded(model: Model, sample: Sample, encoded: Encoded, needs: Needs) -> Fitted:
     X, y, transformer = encoded.X, encoded.y, None
     if model.transformer is not None:
-        transformer = _seeded(model.transformer, sample.seed)
+        transformer = seeded(model.transformer, sample.seed)
         X = transformer.fit_transform(X, y)
-    estimator = _seeded(model.estimator, sample.seed)
+    estimator = seeded(model.estimator, sample.seed)
     ranks = len(sample.data.classes) == 2 and hasattr(estimator, "decision_function")
     if ("proba" in needs or ("rank" in needs and not ranks)) and not hasattr(estimator, "predict_proba"):
         estimator = _calibrated(estimator, sample)
@@ -64,7 +64,7 @@ def _fit_estimator(estimator: Any, X: np.ndarray, y: np.ndarray, sample: Sample)
     return estimator
 
 
-def _seeded(estimator: Any, seed: int) -> Any:
+def seeded(estimator: Any, seed: int) -> Any:
     """An unfitted copy in which every `random_state` that the user left open is `seed`."""
     fresh = clone(estimator)
     params = fresh.get_params()

@@ -32,7 +32,7 @@ def families(settings: Sequence[Setting]) -> list[list[int]]:
 def search_forests(
     X: np.ndarray, y: np.ndarray, groups: np.ndarray | None, base: SubspaceForest, settings: Sequence[Setting]
 ) -> list[np.ndarray]:
-    """For each setting, each row's out-of-bag class as an index of the sorted labels; -1 if uncovered."""
+    """For each setting, each row's out-of-bag probabilities of the sorted labels; NaN if uncovered."""
     predictions: dict[int, np.ndarray] = {}
     for family in families(settings):
         members = [settings[position] for position in family]
@@ -81,21 +81,22 @@ def _grow(
 def _read_predictions(
     forest: SubspaceForest, X: np.ndarray, shapes: Sequence[tuple[int, int | None]]
 ) -> list[np.ndarray]:
-    """The out-of-bag classes of each (trees, depth) within `forest`."""
+    """The out-of-bag probabilities of each (trees, depth) within `forest`."""
     depths = list(dict.fromkeys(depth for _, depth in shapes))
     limits = np.array([len(X) if depth is None else depth for depth in depths])
     wanted_trees = {trees for trees, _ in shapes}
     sums = np.zeros((len(X), len(depths), len(forest.classes_)))
-    classes = {}
+    voters, shares = np.zeros(len(X)), {}
     parts = zip(forest.estimators_, forest.estimators_features_, forest.oob_rows_, strict=True)
     for trees, (tree, features, rows) in enumerate(parts, start=1):
         # A row's path lists its nodes from the root down: a cut tree stops `depth` steps along it.
         paths = tree.tree_.decision_path(X[:, features][rows])
         stops = np.minimum(paths.indptr[:-1, None] + limits, paths.indptr[1:, None] - 1)
         sums[rows] += tree.tree_.value[:, 0].take(paths.indices[stops], axis=0)
+        voters[rows] += 1
         if trees in wanted_trees:
-            classes[trees] = np.where(sums[:, :1].any(axis=2), sums.argmax(axis=2), -1)
-    return [classes[trees][:, depths.index(depth)] for trees, depth in shapes]
+            shares[trees] = sums / np.where(voters, voters, np.nan)[:, None, None]
+    return [shares[trees][:, depths.index(depth)] for trees, depth in shapes]
 
 
 def _cut(tree: DecisionTreeClassifier, depth: int) -> DecisionTreeClassifier:

@@ -24,13 +24,17 @@ def walk(tree, row, depth):
     return tree.value[node, 0]
 
 
+def oob_classes(*arguments):
+    return [np.where(np.isnan(p[:, 0]), -1, p.argmax(axis=1)) for p in search_forests(*arguments)]
+
+
 def error(classes, truth):
     return np.mean((classes != truth)[classes >= 0])
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(150) // 3])
 def test_predictions_equal_a_walk_down_the_deep_trees(groups):
-    for setting, found in zip(GRID, search_forests(X, y, groups, BASE, GRID), strict=True):
+    for setting, found in zip(GRID, oob_classes(X, y, groups, BASE, GRID), strict=True):
         deep = clone(BASE).set_params(**{**setting, "max_depth": None}).fit(X, y, groups)
         votes = [[] for _ in y]
         for tree, features, rows in zip(
@@ -44,7 +48,7 @@ def test_predictions_equal_a_walk_down_the_deep_trees(groups):
 def test_the_searched_forest_is_the_one_that_was_scored():
     names = np.array(["a", "b", "c"])[y]
     unseen = np.random.default_rng(0).normal(size=(20, 8))
-    for position, found in enumerate(search_forests(X, names, None, BASE, GRID)):
+    for position, found in enumerate(oob_classes(X, names, None, BASE, GRID)):
         setting = GRID[position]
         forest = searched_forest(X, names, None, BASE, GRID, position)
         assert forest.get_params() == BASE.get_params() | setting
@@ -66,7 +70,7 @@ def test_the_searched_forest_is_the_one_that_was_scored():
 def test_errors_equal_those_of_refitted_forests_but_for_ties():
     rows, labels = make_classification(2000, 10, n_informative=6, random_state=0)
     grid = list(ParameterGrid({"n_estimators": [10, 25], "max_depth": [2, 5, 8]}))
-    for setting, found in zip(grid, search_forests(rows, labels, None, BASE, grid), strict=True):
+    for setting, found in zip(grid, oob_classes(rows, labels, None, BASE, grid), strict=True):
         refitted = clone(BASE).set_params(**setting).fit(rows, labels)
         assert error(found, labels) == pytest.approx(refitted.oob_error_, abs=0.005)
 
@@ -83,4 +87,4 @@ def test_families_differ_in_something_other_than_trees_and_depth():
 
 def test_a_bad_setting_is_refused_though_it_would_not_be_fitted():
     with pytest.raises(ValueError, match="max_depth"):
-        search_forests(X, y, None, BASE, [{"max_depth": 0}, {"max_depth": 3}])
+        oob_classes(X, y, None, BASE, [{"max_depth": 0}, {"max_depth": 3}])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import search as search
     from .api import run as run
+    from .config.model_specs import ParameterValues as ParameterValues
     from .config.schema import Listed as Listed
     from .config.schema import Settings as Settings
     from .context import Context as Context
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "run": "api",
+    "ParameterValues": "config.model_specs",
     "Listed": "config.schema",
     "Settings": "config.schema",
     "Context": "context",

@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
 
 from ..errors import InputError, suggest
 from . import catalogue
 from .overrides import MODEL_CHOICE
+from .schema import Listed
 from .study import packaged
 from .tree import REMOVE, Tree, map_text, merge
 
 _WORDS = {"None": None, "inf": math.inf, ".inf": math.inf, "infinity": math.inf, "-inf": -math.inf}
+
+#: For an experiment's setting that lists values of a model's parameter, read as those of a grid are.
+ParameterValues = Annotated[list[Any], Listed, AfterValidator(lambda values: map_text(values, _meant))]
 
 
 def settle_models(own: Any, changes: Tree, usual: Callable[[], Any]) -> dict[str, Tree]:

@@ -17,16 +17,18 @@ import pandas as pd
 
 from ..errors import InputError
 from .limits import check_size
+from .words import counted
 
 BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A"]
-_BLOCK_CHARACTERS = 2**20
+_BLOCK_CHARACTERS = 2**21
 _THREADS = min(os.cpu_count() or 1, 4)
 
 
 def ragged(label: str, line: int, found: int, expected: int) -> InputError:
     return InputError(
-        f"{label}, line {line}: {found} cells, but the other lines have {expected}. Mend the line "
-        "(a cell that holds the separator needs quotes), or set data.separator or data.skip_rows."
+        f"{label}, line {line}: {counted(found, 'cell')}, but the other lines have {expected}. "
+        "Mend the line (a cell that holds the separator needs quotes), or set data.separator or "
+        "data.skip_rows."
     )
 
 
@@ -73,7 +75,7 @@ class Parser:
 
     def _blocks(self, text: IO[str]) -> Iterator[str]:
         """Whole lines, never cut inside quotes, under an empty row that shows pandas the width."""
-        while block := text.read(_BLOCK_CHARACTERS):
+        while block := text.read(_BLOCK_CHARACTERS * (1 + self.width // 500)):
             pieces = [self.separator.join(['""'] * self.width), "\n", block, text.readline()]
             quotes = (block.count('"') if '"' in block else 0) + pieces[-1].count('"')
             while quotes % 2 and (line := text.readline()):

@@ -155,7 +155,7 @@ class ColumnReader:
     def _mark_shown(self, cells: Cells) -> str | None:
         """The decimal mark that this column proves, if any."""
         if cells.words is None:
-            return cells.decimal if (cells.values[:1000] % 1 > 0).any() else None
+            return cells.decimal if (cells.values > np.floor(cells.values)).any() else None
         readings = self._read(cells)
         votes = readings.votes()
         return (

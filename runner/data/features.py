@@ -54,8 +54,7 @@ def read_features(
             continue
         role: Role = "feature"
         if holding == "numbers":
-            values = cells.values if cells.words is None else reader.numbers([(table, cells)])
-            role = role_of_numbers(cells.name, values)
+            role = role_of_numbers(cells.name, reader.numbers([(table, cells)]))
         elif holding == "words" and not literal:
             keys = set(cells.keys) - MISSING - reader.missing
             rows = cells.counts[[key in keys for key in cells.keys]].sum()

@@ -98,10 +98,14 @@ def read_arff(path: Path, settings: DataSettings, notes: Notes) -> Table:
 
 
 def read_workbook(path: Path, settings: DataSettings, notes: Notes) -> Table:
-    with pd.ExcelFile(path, engine="calamine", engine_kwargs={"load_merged_cells": False}) as book:
-        sheets = [str(name) for name in book.sheet_names]
+    from python_calamine import CalamineWorkbook
+
+    with CalamineWorkbook.from_path(path) as book:
+        sheets = book.sheet_names
         sheet = _sheet(sheets, settings.sheet, path.name)
-        frame = pd.read_excel(book, sheet, header=None, dtype=object, keep_default_na=False, na_values=[""])
+        cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
+        check_size(path.name, cells.total_height, cells.total_width)
+        frame = pd.DataFrame(cells.to_python(skip_empty_area=False, empty_as_none=True), dtype=object)
     label = path.name
     if len(sheets) > 1:
         label = f"{path.name} (sheet {quoted(sheet)})"
@@ -109,7 +113,6 @@ def read_workbook(path: Path, settings: DataSettings, notes: Notes) -> Table:
             notes.step(f"Read the first sheet of {path.name}; data.sheet picks among {listed(sheets)}.")
         if frame.empty:
             raise InputError(f"{label} is empty. Set data.sheet to one of {listed(sheets)}.")
-    check_size(label, *frame.shape)
     head = frame.head((settings.skip_rows or 0) + HEAD_ROWS).fillna("").map(_word).to_numpy().tolist()
     layout = find_layout(head, label, settings, notes)
     body, names = frame.iloc[layout.start :], layout.names or [""] * frame.shape[1]

@@ -15,6 +15,7 @@ from .words import MISSING_NUMBER, clean, counted, key_of, name_key, quoted
 
 #: How many rows at the top of a file decide its layout.
 HEAD_ROWS = 200
+_YEAR = re.compile(r"(19|20)[0-9]{2}")
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|suma|gesamt|average|mean)( \(?\w+\)?)?:?|合计|合計|итого"
 )
@@ -50,8 +51,11 @@ def find_layout(rows: Sequence[list[str]], label: str, settings: DataSettings, n
 
 def _top_row(rows: Sequence[list[str]], full: list[int], settings: DataSettings) -> tuple[int, bool]:
     """The table's first row, and whether it names the target."""
-    if isinstance(settings.target, str) and not looks_numeric(settings.target):
-        target = name_key(settings.target)
+    target = name_key(str(settings.target or 0))
+    if looks_numeric(target):
+        if _YEAR.fullmatch(target) and len(rows[full[0]]) < int(target) and target in rows[full[0]]:
+            return full[0], True
+    else:
         naming = [i for i in full[:20] if target in map(name_key, rows[i])]
         if 0 < len(naming) <= 2:  # More often than that, the word is a label.
             return max(naming, key=lambda i: sum(map(bool, rows[i]))), True

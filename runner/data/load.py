@@ -122,7 +122,9 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
 def _roles(table: Table, settings: DataSettings) -> dict[str, int]:
     """The positions of the target, the group and the time."""
     if len(table.columns) < 2:
-        cure = "Set data.separator, if that is wrong." if table.separator else "Give a target and features."
+        cure = (
+            "Set data.separator, if that is wrong." if table.separator else "Check the file, and data.sheet."
+        )
         raise InputError(f"{table.label} has only one column, {quoted(table.columns[0].name)}. {cure}")
     if settings.target is None:
         names = listed((cells.name for cells in table.columns), 30)

@@ -21,6 +21,7 @@ _DIGITS = {
 }
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)")
+_CLOCK = re.compile(r"[0-9]{1,3}(:[0-5][0-9]){1,2}")
 _NO_NUMBER = (np.nan, np.nan, "")
 
 
@@ -63,6 +64,9 @@ def _read(word: str) -> tuple[float, float, str]:
     text = unicodedata.normalize("NFKC", word).casefold().replace("−", "-").replace("–", "-").strip()
     if _INFINITE.fullmatch(text):
         return np.inf, np.inf, ""
+    if _CLOCK.fullmatch(text):
+        amount = sum(int(part) / 60**i for i, part in enumerate(text.split(":")))
+        return amount, amount, "h:mm" if text.count(":") == 1 else "h:mm:ss"
     bracketed = text.startswith("(") and text.endswith(")")
     match = _NUMBER.fullmatch(text[1:-1] if bracketed else text) if len(text) < 100 else None
     if match is None:

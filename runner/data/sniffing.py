@@ -19,6 +19,7 @@ from .table import Notes
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 2**22
 _SAMPLE_LINES = 50
+_DECIMAL_COMMA = re.compile(r"(?<![^;\t])[-+\d.\xa0 ]*,\d+(?![^;\t])")
 
 
 @contextmanager
@@ -55,16 +56,17 @@ def sniff_separator(path: Path, encoding: str, skip: int) -> str:
 
     with open_text(path, encoding) as text:
         lines = [line.rstrip("\r\n") for line in islice(text, skip, skip + _SAMPLE_LINES) if line.strip()]
+    # Decimal commas would pass for separators: `1,5;2,5` splits evenly at either mark.
+    lines = [_DECIMAL_COMMA.sub("0", line) if ";" in line or "\t" in line else line for line in lines]
     with tempfile.TemporaryDirectory() as folder, duckdb.cursor() as database:
         sample = Path(folder, "sample.csv")
         sample.write_text("\n".join(lines or ["empty"]) + "\n", encoding="utf-8")
         query = """select Delimiter from sniff_csv(?, quote='"', comment='', all_varchar=true,
-                   ignore_errors=true)"""
+                   null_padding=true, ignore_errors=true)"""
         try:
             separator = str(database.execute(query, [str(sample)]).fetchall()[0][0])
         except duckdb.Error:
             separator = None
-    # With decimal commas and no header, `1,5;2,5` also splits evenly at its commas.
     unquoted = [re.sub('"[^"]*"', "", line) for line in lines]
     rivals = [mark for mark in ";\t" if lines and all(mark in line for line in unquoted)]
     if separator is None or (rivals and separator not in rivals):

@@ -97,7 +97,7 @@ def _classes(parts: Parts, reader: ColumnReader, *, literal: bool, keep_order: b
             else "Name another column."
         )
         raise InputError(
-            f"data.target: {name} needs two classes or more, but has only {listed(names)}. {cure}"
+            f"data.target: {name} needs two classes or more, but has only {listed(names) or 'blanks'}. {cure}"
         )
     if len(known) > MAX_CLASSES or len(known) > max(20, counts.sum() / 2):
         raise InputError(

@@ -52,6 +52,7 @@ FORMS = {
     "CR": CSV.replace("\n", "\r"),
     "mixed line ends": CSV.replace("No\n", "No\r\n"),
     "titles": "Flats, 2024\nExported by me\n\n" + CSV,
+    "title and decimal commas": "Flats, 2024\n\n" + GERMAN + "Total;8245,5;17;\n",
     "padded title": "Flats,,,\n,,,\n" + CSV,
     "separator line": "sep=;\n" + text(";"),
     "totals": CSV + "Total,8245.5,17,\n",
@@ -86,7 +87,12 @@ def test_text_forms_in_many_blocks(load, form, monkeypatch):
     assert_is_the_table(load(FORMS[form]))
 
 
+def test_a_header_of_years(load):
+    assert load("2019,2020\n1.5,3\n2.5,4\n", target=2020).classes == ("3", "4")
+
+
 def test_without_a_header(load):
+    assert_is_the_table(load(text(";", rows=ROWS).replace(".", ","), target=-1))
     assert_is_the_table(load(text(rows=ROWS), target=-1))
     assert_is_the_table(load(text(" ", lambda cell: cell or "?", ROWS), target="3", separator="space"))
 
@@ -149,7 +155,7 @@ LONG = "a,b,y\n" + "".join(f"{i / 8},{i % 7},{i % 2}\n" for i in range(300))
         ("", "is empty"),
         ("a,b,y\n", "no rows"),
         ("y\n1\n0\n", "only one column"),
-        ("1,5;2,5;0\n" * 9, "data.separator"),
+        ("1,5 m;2,5 m;0\n" * 9, "data.separator"),
         (bytes(range(256)), "data.encoding"),
         (CSV.encode("utf-16-le"), "data.encoding"),
     ],

@@ -88,8 +88,8 @@ def _digest(file: Path) -> str:
 
 
 def _load(file: Path) -> ModuleType:
-    """Named by its content, so that an edited file is never mistaken for its earlier self."""
-    name = _PLUGIN + _digest(file)[:16]
+    """Named by its place and content, so that an edited file is never mistaken for its earlier self."""
+    name = _PLUGIN + hashlib.sha256(bytes(file) + file.read_bytes()).hexdigest()[:16]
     if name not in sys.modules:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(file)

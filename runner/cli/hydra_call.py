@@ -17,19 +17,25 @@ from ..config import catalogue
 from ..config.overrides import Override
 from ..config.study import is_packaged, read_study, tidy
 from ..config.tree import Tree, escape
-from ..errors import InputError
+from ..errors import InputError, RunError
 from .arguments import Arguments
 
 
 def call_hydra(task: Callable[[Tree, Tree], Any], arguments: Arguments, extra: Sequence[str] = ()) -> None:
     """`task` gets each job's study, which Hydra has composed over the defaults, and its overrides."""
     typed = sys.argv
+    ended: list[Exception] = []
 
     @hydra.main(version_base="1.3", config_path="pkg://errbar.conf", config_name="errbar")
     def application(composed: DictConfig) -> Any:
         sys.argv = typed  # run.json records the command as it was typed
         changes: Any = OmegaConf.to_container(composed, resolve=True)
-        return task(tidy(changes.pop("study"), Path.cwd()), changes)
+        try:
+            return task(tidy(changes.pop("study"), Path.cwd()), changes)
+        except (InputError, RunError) as error:
+            if arguments.sweep:
+                raise  # for the sweeper to count
+            ended.append(error)  # out of Hydra's sight, which would add its own words to the message
 
     flags = [flag if value is None else f"{flag}={value}" for flag, value in arguments.flags.items()]
     overrides = [_stored_studies(each) if each.key == "study" else each for each in arguments.overrides]
@@ -43,6 +49,8 @@ def call_hydra(task: Callable[[Tree, Tree], Any], arguments: Arguments, extra: S
             application()
     finally:
         sys.argv = typed
+    if ended:
+        raise ended[0]
 
 
 def check_hydra_overrides(overrides: list[str]) -> None:

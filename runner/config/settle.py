@@ -4,6 +4,7 @@ Hydra merges everything. Here a choice (`experiment=`, `data=`, `models=`) repla
 one data set's or model's settings never leak onto another.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -37,7 +38,7 @@ def settle(
     data = _data(study.get("data"), changes.get("data", {}), frame)
     settings = None
     if data is not None:
-        data |= {key: _resolve(data[key], {}) for key in PATH_KEYS if "${oc.env:" in str(data.get(key))}
+        data |= {key: _resolve_path(key, data[key]) for key in PATH_KEYS if key in data}
         if data.get("test_size") is None:
             data["test_size"] = usual["test_size"]
         settings = validate(DataSettings, data, "data.")
@@ -50,7 +51,8 @@ def settle(
     if values["metric"] is None and "metric" in usual and settings and task_of(settings) != "regression":
         values["metric"] = usual["metric"]
     values["models"] = settle_models(study.get("models"), changes, usual_models)
-    values = _resolve(values, {"data": escape(data)})
+    paths = {key: _resolve_path(key, values.pop(key)) for key in ("output_dir", "plugins")}
+    values = _resolve(values, {"data": escape(data)}) | paths
     values["preprocess"] = validate(Preprocess, values["preprocess"], "preprocess.")
     return validate(Config, anchor(values, Path.cwd()) | {"data": settings})
 
@@ -99,7 +101,12 @@ def _data(own: Any, changes: Any, frame: bool) -> Tree | None:
     return chosen if frame or any(value is not None for value in chosen.values()) else None
 
 
-def _resolve(values: Any, around: Tree) -> Any:
+def _resolve_path(key: str, path: Any) -> Any:
+    """A path may call a resolver, as in `${oc.env:HOME}`. Any other `${` is part of its name."""
+    return _resolve({key: path}, {})[key] if re.search(r"\$\{[\w.]+:", str(path)) else path
+
+
+def _resolve(values: Tree, around: Tree) -> Tree:
     """Fill in `${...}` references. Column names and labels never come here, so they stay text."""
     found: list[str] = []
     map_text(values, lambda text: found.append(text) if "${" in text else None)
@@ -108,9 +115,8 @@ def _resolve(values: Any, around: Tree) -> Any:
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    tree = values if isinstance(values, dict) else {"value": values}
     try:
-        resolved: Any = OmegaConf.to_container(OmegaConf.create(tree | around), resolve=True)
+        resolved: Any = OmegaConf.to_container(OmegaConf.create(values | around), resolve=True)
     except OmegaConfBaseException as error:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}.") from None
-    return {key: resolved[key] for key in tree} if tree is values else resolved["value"]
+    return {key: resolved[key] for key in values}

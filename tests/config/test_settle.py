@@ -1,0 +1,134 @@
+import math
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from errbar import InputError
+from errbar.config.overrides import changes_of, expand, parse_overrides, spell
+from errbar.config.settle import settle
+from errbar.config.study import load_study
+from errbar.config.tree import nest
+
+
+def config(study, *overrides, task="binary"):
+    return settle(load_study(study), nest(changes_of(overrides)), lambda settings: task)
+
+
+def test_exactly_the_named_models_run():
+    assert config("higgs", "models=logistic").models == {"logistic": {"kind": "logistic", "C": math.inf}}
+    models = config("higgs", "models=[linear_svm,forest]", "models.forest.max_depth=3").models
+    assert models == {
+        "linear_svm": {"kind": "linear_svm", "C": 0.1},
+        "forest": {"kind": "forest", "max_depth": 3},
+    }
+
+
+def test_models_can_be_added_changed_and_removed():
+    models = config("higgs", "~models.logistic", "models.linear_svm.kind=tree", "models.near.kind=knn").models
+    assert models == {"linear_svm": {"kind": "tree"}, "near": {"kind": "knn"}}
+    assert config("higgs", "~models.logistic.C").models["logistic"] == {"kind": "logistic"}
+
+
+def test_fixing_a_parameter_takes_it_out_of_the_grid():
+    study = {
+        "experiment": "compare",
+        "models": {"m": {"kind": "svm", "grid": {"C": [1, 2], "gamma": [1, 2]}}},
+    }
+    assert config(study, "models.m.C=5").models["m"] == {"kind": "svm", "grid": {"gamma": [1, 2]}, "C": 5}
+
+
+def test_default_models_follow_the_task():
+    study = {"experiment": "learning_curve", "data": "iris"}
+    assert list(config(study).models) == ["logistic", "forest"]
+    assert list(config(study, task="regression").models) == ["linear", "forest"]
+
+
+@pytest.mark.parametrize("overrides", [["data=iris"], ["data.path=mine.csv", "data.target=y"]])
+def test_other_data_inherits_nothing(overrides):
+    data = config("higgs", *overrides).data
+    assert (data.missing, data.drop, data.positive, data.test_path) == ((), (), (), None)
+
+
+def test_another_experiment_inherits_nothing_and_the_same_one_keeps_its_settings():
+    assert config("higgs", "experiment=compare").experiment == {"name": "compare", "repeats": 25}
+    assert config("higgs", "experiment.repeats=7", "experiment=compare").experiment["repeats"] == 7
+    assert config("higgs", "experiment=learning_curve").experiment["sampling"] == "bootstrap"
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("inf", math.inf), (".inf", math.inf), ("None", None), ("null", None)]
+)
+def test_infinity_and_none_in_either_spelling(text, value):
+    assert config("higgs", f"models.logistic.C={text}").models["logistic"]["C"] == value
+    Path("s.yaml").write_text(f"experiment: compare\nmodels:\n  m: {{kind: svm, C: {text}}}")
+    assert config("s.yaml").models["m"]["C"] == value
+
+
+def test_paths_start_from_the_file_or_the_working_folder(tmp_path):
+    Path("sub").mkdir()
+    Path("sub/s.yml").write_text("experiment: compare\ndata: {path: a.csv, target: y}")
+    data = config("sub/s.yml", "data.test_path=b.csv").data
+    assert (data.path, data.test_path) == (str(tmp_path / "sub/a.csv"), str(tmp_path / "b.csv"))
+
+
+def test_letter_case_of_keys_and_words_does_not_matter():
+    loud = {
+        "Experiment": {"Name": "Compare"},
+        "DATA": "Iris",
+        "Models": ["Tree"],
+        "Preprocess": {"Scale": "MinMax"},
+    }
+    quiet = {"experiment": "compare", "data": "iris", "models": ["tree"], "preprocess": {"scale": "minmax"}}
+    assert config(loud) == config(quiet)
+
+
+def test_references_are_resolved_but_not_in_column_names(monkeypatch):
+    monkeypatch.setenv("TABLES", "/tables")
+    study = {
+        "experiment": "compare",
+        "data": {"path": "${oc.env:TABLES}/a.csv", "target": "${seed}"},
+        "models": {"tree": {"random_state": "${seed}"}},
+    }
+    settled = config(study, "seed=4")
+    assert (settled.data.path, settled.data.target) == ("/tables/a.csv", "${seed}")
+    assert settled.models["tree"]["random_state"] == 4
+
+
+@pytest.mark.parametrize(
+    ("override", "value"),
+    [
+        ("data.target=subject#", "subject#"),
+        ("data.positive=>50K", ">50K"),
+        ("data.drop=[Jitter(%), a b]", ["Jitter(%)", "a b"]),
+        ("data.separator=,", ","),
+        ("data.target=-1", -1),
+        ("experiment.function=2*sin(1.5*x)", "2*sin(1.5*x)"),
+        ("data.path=é, a=[b] ('#&~).csv", "é, a=[b] ('#&~).csv"),
+        ("data.path=2024", "2024"),
+    ],
+)
+def test_text_needs_no_quotes(override, value):
+    assert list(changes_of([override]).values()) == [value]
+
+
+@given(st.text(st.characters(exclude_categories=["Cs", "Cc"])))
+def test_any_text_survives_hydras_grammar(text):
+    assert changes_of([f"data.target={spell(text)}"]) == {"data.target": text}
+
+
+def test_sweeps_expand_in_hydras_order():
+    jobs = expand(parse_overrides(["seed=range(2)", "data.path=a b.csv,é.csv", "models=[a,b]"], sweep=True))
+    assert [(job["seed"], job["data.path"]) for job in jobs] == [
+        (0, "a b.csv"),
+        (0, "é.csv"),
+        (1, "a b.csv"),
+        (1, "é.csv"),
+    ]
+
+
+@pytest.mark.parametrize("overrides", [["seed=range(100000000)"], ["seed=range(200)", "level=range(200)"]])
+def test_a_huge_sweep_is_refused(overrides):
+    with pytest.raises(InputError, match="10,000"):
+        expand(parse_overrides(overrides, sweep=True))

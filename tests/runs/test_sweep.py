@@ -1,0 +1,124 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from made_up import QUICK, customers
+
+import errbar
+from errbar.parallel import pool
+from errbar.verification import table_differences
+
+DEMO = ["-m", "study=demo", *QUICK[:3], "models=logistic"]
+
+
+def sweep(cli, *args, status=0):
+    before = set(Path("outputs").glob("*/*"))
+    done = cli(*args)
+    assert done.status == status, done.err
+    (folder,) = set(Path("outputs").glob("*/*")) - before
+    return errbar.load(folder)
+
+
+def test_a_sweep_is_one_folder_whose_jobs_equal_single_runs(cli):
+    run = sweep(cli, *DEMO, "models.logistic.C=0.01,inf", "seed=range(3)")
+    table = pd.read_csv(run.path / "sweep.csv")
+    assert table[["models.logistic.C", "seed"]].values.tolist() == [
+        [c, s] for c in (0.01, float("inf")) for s in range(3)
+    ]
+    assert set(table["status"]) == {"complete"}
+    single = errbar.run("demo", [*DEMO[2:], "models.logistic.C=inf", "seed=1", "report=false"])
+    assert table_differences(single.folder, run.jobs[4].folder) == []
+    assert run.tables["sweep"]["value"][4] == single.tables["curve"]["mean"].iloc[-1]
+    assert (run.path / "figures/sweep.png").exists()
+    assert (run.path / "report.html").read_text().count('class="answer ') == 6
+    assert "identical" in cli("rerun", run.path).out
+    assert errbar.rerun(run.path, ["level=0.9"]).record["parent"]["changed"] == ["level"]
+
+
+def test_small_jobs_go_to_the_workers_whole(cli, monkeypatch):
+    args = [*DEMO, "seed=range(6)", "report=false"]
+    here = sweep(cli, *args, "n_jobs=1")
+    monkeypatch.setattr(pool, "COLD_SECONDS", 0)
+    monkeypatch.setattr(pool, "WARM_SECONDS", 0)
+    assert table_differences(here.folder, sweep(cli, *args, "n_jobs=2").folder) == []
+
+
+def test_over_data_sets_models_and_study_files(cli):
+    customers().to_csv("a b.csv", index=False)
+    customers(seed=1).to_csv("é.csv", index=False)
+    run = sweep(cli, *DEMO, "data.path=a b.csv,é.csv", "data.target=y", "models=tree,knn", "report=false")
+    assert [(Path(job.config.data.path).name, *job.config.models) for job in run.jobs] == [
+        ("a b.csv", "tree"), ("é.csv", "tree"), ("a b.csv", "knn"), ("é.csv", "knn"),
+    ]  # fmt: skip
+    for name in ("iris", "diabetes"):
+        Path(f"{name}.yaml").write_text(f"experiment: learning_curve\ndata: {name}\nmodels: [linear]")
+    run = sweep(cli, "-m", "iris.yaml", "diabetes.yaml", *QUICK)
+    assert [job.config.metric for job in run.jobs] == ["accuracy", "rmse"]
+
+
+def test_a_failing_job_does_not_stop_the_rest(cli):
+    done = cli(*DEMO, "models=knn", "models.knn.n_neighbors=500,3,600")
+    (folder,) = Path("outputs").glob("*/*")
+    assert done.status == 1
+    assert list(errbar.load(folder).tables["sweep"]["status"]) == ["failed", "complete", "failed"]
+    assert "Job 0 (models.knn.n_neighbors=500)" in done.err and "Job 2 (" in done.err
+    assert "Job 2 (" in (folder / "report.html").read_text()
+
+
+def test_an_interrupted_sweep_resumes(cli, monkeypatch):
+    whole = sweep(cli, *DEMO, "seed=range(3)", "n_jobs=1", "report=false")
+    perform = errbar.plan.Plan.perform
+
+    def stop_at_the_second(plan, stages):
+        if plan.config.seed == 1:
+            raise KeyboardInterrupt
+        return perform(plan, stages)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(errbar.plan.Plan, "perform", stop_at_the_second)
+        cut = sweep(cli, *DEMO, "seed=range(3)", "n_jobs=1", "report=false", status=1)
+    assert (cut.status, [job.status for job in cut.jobs]) == ("interrupted", ["complete", "interrupted"])
+    log = (cut.path / "0/run.log").read_text()
+    assert cli("resume", cut.path).status == 0
+    assert table_differences(whole.folder, cut.folder) == []
+    assert (cut.path / "0/run.log").read_text() == log
+
+
+@pytest.mark.parametrize(("launcher", "plugin"), [("joblib", "joblib"), ("submitit_local", "submitit")])
+def test_launchers_give_the_tables_of_a_local_sweep(cli, launcher, plugin):
+    pytest.importorskip(f"hydra_plugins.hydra_{plugin}_launcher")
+    customers().to_csv("t.csv", index=False)
+    Path("s.yaml").write_text(
+        "experiment: learning_curve\ndata: {path: t.csv, target: y}\nmodels: [logistic, tree]"
+    )
+    args = ["-m", "s.yaml", *QUICK, "seed=0,1", "report=false"]
+    local = sweep(cli, *args)
+    done = subprocess.run(
+        [sys.executable, "-m", "errbar", *args, f"hydra/launcher={launcher}", "output_dir=far"],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert table_differences(local.folder, errbar.load(next(Path("far").glob("*/*"))).folder) == []
+
+
+@pytest.mark.parametrize(("metric", "best"), [("roc_auc", max), ("log_loss", min)])
+def test_optuna_optimises_the_headline_in_the_metrics_direction(metric, best):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    search = [
+        "models.logistic.C=tag(log,interval(0.0001,10))",
+        "hydra/sweeper=optuna",
+        "hydra.sweeper.n_trials=4",
+    ]
+    subprocess.run(
+        [sys.executable, "-m", "errbar", *DEMO, *search, f"metric={metric}", "report=false"],
+        check=True,
+        capture_output=True,
+    )
+    run = errbar.load(next(Path("outputs").glob("*/*")))
+    found = yaml.safe_load((run.path / "optimization_results.yaml").read_text())
+    assert found["best_value"] == best(run.tables["sweep"]["value"])
+    assert errbar.rerun(run.path).differences == []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -84,7 +84,8 @@ class GridSearch(errbar.Experiment):
         settings = [model.settings()[found.best] for model, found in zip(models, searches, strict=True)]
         winners = [model.at(**setting) for model, setting in zip(models, settings, strict=True)]
         tested = context.evaluate("test", winners, [split], keep=[metric.needs]).predictions
-        answers, rows = [], []
+        answers = []
+        rows: list[dict[str, Any]] = []
         for i, (model, found) in enumerate(zip(models, searches, strict=True)):
             test = context.fitted_score(split.test, tested[i, 0], self.settings.interval)
             own, corrected = found.table["mean_test_score"][found.best], found.corrected

@@ -22,7 +22,7 @@ SCORE = COLUMNS.index("score")
 _CAPTIONS = {
     "gains": "The score with labelled rows alone and after the last round, and the gain with its interval. "
     "added counts all rows added; added_right is the share of them whose hidden label was guessed right.",
-    "rounds": "Means over the repetitions. Round 0 is the supervised control; added counts a round's new rows.",
+    "rounds": "Means over the repetitions. Round 0 is the supervised control; added counts new rows.",
     "chains": "Every round of every repetition.",
 }
 
@@ -90,7 +90,7 @@ class SelfTraining(errbar.Experiment):
                     model.label, threshold, {r: each["rounds"][i] for r, each in done.items()}
                 )
                 gain = _gain(context, draws[0], list(done.values()), i, level)
-                row = _summary(context, chain, gain) | {"failed": len(draws) - len(done)}
+                row: dict[str, Any] = _summary(context, chain, gain) | {"failed": len(draws) - len(done)}
                 answers.append(
                     _answer(context, row, gain, next(iter(done.values())), settings.labelled_fraction)
                 )

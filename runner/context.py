@@ -96,7 +96,7 @@ class Context:
         cuts, evaluation = cut(self.data, models, drawn), Evaluation(models, drawn)
 
         def batch(i: int) -> Batch:
-            return Batch(models[cuts[i].models], drawn[cuts[i].draws])
+            return Batch([models[each] for each in cuts[i].models], drawn[cuts[i].draws])
 
         seconds = [each.seconds for each in cuts]
         for i, record in self._stages.run(stage, partial(score_batch, scoring), self.data, batch, seconds):

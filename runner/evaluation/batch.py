@@ -18,6 +18,7 @@ from ..stats.sketch import sketch
 from .fitting import FATAL, fit_sample
 from .linear import FittedLinear, LinearScorer
 from .sample import Sample
+from .sharing import families
 
 Cell = tuple[int, int]  # a model's and a draw's position in the batch
 
@@ -57,6 +58,7 @@ class _Sheet:
     def __init__(self, scoring: Scoring, data: Dataset, batch: Batch) -> None:
         self.scoring, self.data, self.batch = scoring, data, batch
         self.layout = Layout(data.columns)
+        self.order = [(i, len(family) > 1) for family in families(batch.models) for i in family]
         shape = (len(batch.models), len(batch.draws))
         self.numbers = {
             name: np.full(shape, np.nan) for name in ("scores", "with_seen", "fit_time", "score_time")
@@ -92,11 +94,11 @@ class _Sheet:
         """Fit and score every model, but return the linear ones to be scored together."""
         needs, waiting = self.scoring.needs, {}
         features: dict[object, np.ndarray] = {}
-        for i, model in enumerate(self.batch.models):
+        for i, shares in self.order:
             try:
                 started = time.perf_counter()
-                fitted = fit_sample(model, sample, self.scoring.metric, needs)
-                self.numbers["fit_time"][i, j] = time.perf_counter() - started
+                fitted = fit_sample(self.batch.models[i], sample, self.scoring.metric, needs, shares)
+                self.numbers["fit_time"][i, j] = time.perf_counter() - started + fitted.reused_seconds
                 if isinstance(fitted, FittedLinear):
                     waiting[i, j] = fitted
                     continue

@@ -31,14 +31,18 @@ _TEST_ROW = 1e-8
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    models: slice
+    #: Positions. Models that share work stay together.
+    models: list[int]
     draws: slice
     seconds: float
 
 
 def cut(data: Dataset, models: Sequence[Model], draws: Sequence[Draw]) -> list[Cut]:
     """Runs of draws with all models; a draw that fills several batches has its models dealt among them."""
-    layout = Layout(data.columns)
+    from .sharing import families
+
+    layout, everyone = Layout(data.columns), list(range(len(models)))
+    groups = families(models)
     costs = []
     for model in models:
         fixed, per_cell = _COSTS.get(model.kind, _UNKNOWN_COST)
@@ -55,23 +59,24 @@ def cut(data: Dataset, models: Sequence[Model], draws: Sequence[Draw]) -> list[C
         seconds = fixed + per_row * rows + len(models) * _TEST_ROW * test * rows_per_size
         if seconds > 2 * BATCH_SECONDS and len(models) > 1:
             if start < j:
-                cuts.append(Cut(slice(None), slice(start, j), load))
-            cuts += _share([a + b * rows for a, b in costs], j, len(draws))
+                cuts.append(Cut(everyone, slice(start, j), load))
+            cuts += _share([a + b * rows for a, b in costs], groups, j, len(draws))
             start, load = j + 1, 0.0
             continue
         load += seconds
         if load >= BATCH_SECONDS or j == len(draws) - 1:
-            cuts.append(Cut(slice(None), slice(start, j + 1), load))
+            cuts.append(Cut(everyone, slice(start, j + 1), load))
             start, load = j + 1, 0.0
     return cuts
 
 
-def _share(seconds: list[float], draw: int, n_draws: int) -> Iterator[Cut]:
+def _share(seconds: list[float], groups: list[list[int]], draw: int, n_draws: int) -> Iterator[Cut]:
     """Models of one draw share its preprocessing, so they part only as far as keeping cores busy needs."""
     limit = max(BATCH_SECONDS, sum(seconds) / math.ceil(64 / n_draws))
-    start, load = 0, 0.0
-    for i, each in enumerate(seconds):
-        load += each
-        if load >= limit or i == len(seconds) - 1:
-            yield Cut(slice(start, i + 1), slice(draw, draw + 1), load)
-            start, load = i + 1, 0.0
+    members: list[int] = []
+    load = 0.0
+    for group in groups:
+        members, load = members + group, load + sum(seconds[i] for i in group)
+        if load >= limit or group is groups[-1]:
+            yield Cut(members, slice(draw, draw + 1), load)
+            members, load = [], 0.0

@@ -14,12 +14,17 @@ from .sample import gather
 #: Which of a Prediction's fields are wanted: "value", "rank", "proba".
 Needs = Collection[str]
 
+#: Classifiers that predict their likeliest class, and would walk all their trees again to find it.
+_VOTING = ("ClassificationForest", "RandomForestClassifier", "SubspaceForest")
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
     encoder: Encoder
     estimator: Any
     transformer: Any = None
+    #: What the work that it took over from another model would have cost it alone.
+    reused_seconds: float = 0.0
 
     def features(self, data: Dataset, rows: Rows) -> np.ndarray:
         """These rows, preprocessed as the training sample was."""
@@ -43,6 +48,8 @@ class Fitted:
             assert by_decision or proba is not None
             rank = np.ravel(estimator.decision_function(X)) if proba is None or by_decision else proba
             rank = rank[:, 1] if n_classes == 2 and rank.ndim == 2 else rank
-        if "value" in needs:
+        if "value" in needs and proba is not None and type(estimator).__name__ in _VOTING:
+            value = proba.argmax(axis=1)
+        elif "value" in needs:
             value = np.ravel(estimator.predict(X)).astype(np.intp if n_classes else float)
         return Prediction(value, rank, proba if "proba" in needs else None)

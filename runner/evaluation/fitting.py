@@ -1,6 +1,8 @@
 """Fit one model on one sample: by a shortcut where one holds, else by the plain path."""
 
+import copy
 import inspect
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,12 @@ from sklearn.base import clone
 from ..data.dataset import Dataset, Rows
 from ..data.splits import fold_numbers, folds, stream
 from ..models.model import Model
+from ..stats.choice import first_best, scored_folds
 from ..stats.metrics import Metric
-from . import linear
+from . import kernel_svm, linear
 from .fitted import Fitted, Needs
 from .sample import Encoded, Sample
+from .sharing import families, forest_key, is_random_forest
 
 #: What is no fault of the draw, and so ends the run rather than counting as a failed draw.
 FATAL = (MemoryError, OSError)
@@ -27,7 +31,8 @@ def fit(model: Model, data: Dataset, rows: Rows, metric: Metric, seed: int, need
     return fit_sample(model, Sample(data, rows, seed), metric, {metric.needs, *needs})
 
 
-def fit_sample(model: Model, sample: Sample, metric: Metric, needs: Needs) -> Fitted:
+def fit_sample(model: Model, sample: Sample, metric: Metric, needs: Needs, shares: bool = False) -> Fitted:
+    """`shares`: the model is one of a family (see `families`), whose members are fitted in turn."""
     data = sample.data
     if data.classes and np.ptp(data.y[sample.rows]) == 0:
         raise ValueError("the training sample has only one class")
@@ -36,10 +41,10 @@ def fit_sample(model: Model, sample: Sample, metric: Metric, needs: Needs) -> Fi
     with config_context(assume_finite=model.preprocess.impute != "none"):
         if linear.holds_for(model, data, needs):
             return linear.fit_linear(model, sample.encode(model.preprocess, counted=True))
-        return _fit_encoded(model, sample, sample.encode(model.preprocess), needs)
+        return _fit_encoded(model, sample, sample.encode(model.preprocess), needs, shares)
 
 
-def _fit_encoded(model: Model, sample: Sample, encoded: Encoded, needs: Needs) -> Fitted:
+def _fit_encoded(model: Model, sample: Sample, encoded: Encoded, needs: Needs, shares: bool) -> Fitted:
     X, y, transformer = encoded.X, encoded.y, None
     if model.transformer is not None:
         transformer = seeded(model.transformer, sample.seed)
@@ -48,15 +53,23 @@ def _fit_encoded(model: Model, sample: Sample, encoded: Encoded, needs: Needs) -
     ranks = len(sample.data.classes) == 2 and hasattr(estimator, "decision_function")
     if ("proba" in needs or ("rank" in needs and not ranks)) and not hasattr(estimator, "predict_proba"):
         estimator = _calibrated(estimator, sample)
+    if transformer is None and model.preprocess.impute != "none" and kernel_svm.holds_for(estimator):
+        svm, reused = kernel_svm.fit_svm(estimator, encoded, shares)
+        return Fitted(encoded.encoder, svm, reused_seconds=reused)
+    if shares and is_random_forest(estimator):
+        largest, reused = encoded.reuse(
+            forest_key(estimator), lambda: _fit_estimator(estimator, X, y, sample)
+        )
+        forest = replace(largest, trees=largest.trees[: estimator.n_estimators])
+        return Fitted(encoded.encoder, forest, reused_seconds=reused * len(forest.trees) / len(largest.trees))
     return Fitted(encoded.encoder, _fit_estimator(estimator, X, y, sample), transformer)
 
 
 def _fit_estimator(estimator: Any, X: np.ndarray, y: np.ndarray, sample: Sample) -> Any:
-    if type(estimator).__name__.startswith("RandomForest"):
-        from . import random_forest
+    if is_random_forest(estimator):
+        from .random_forest import fit_forest
 
-        if random_forest.holds_for(estimator):
-            return random_forest.fit_forest(estimator, X, y)
+        return fit_forest(estimator, X, y)
     if sample.data.units is not None and "groups" in inspect.signature(estimator.fit).parameters:
         estimator.fit(X, y, groups=sample.data.units_of(sample.rows))
     else:
@@ -66,10 +79,23 @@ def _fit_estimator(estimator: Any, X: np.ndarray, y: np.ndarray, sample: Sample)
 
 def seeded(estimator: Any, seed: int) -> Any:
     """An unfitted copy in which every `random_state` that the user left open is `seed`."""
+    if is_random_forest(estimator) or (
+        type(estimator).__module__.startswith("sklearn.") and all(map(_is_plain, vars(estimator).values()))
+    ):
+        fresh = copy.copy(estimator)  # it holds nothing that a fit could change, and this is far quicker
+        if getattr(fresh, "random_state", seed) is None:
+            fresh.random_state = seed
+        return fresh
     fresh = clone(estimator)
     params = fresh.get_params()
     unset = [name for name, value in params.items() if name.endswith("random_state") and value is None]
     return fresh.set_params(**dict.fromkeys(unset, seed))
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_plain, value))
+    return value is None or type(value) in (bool, int, float, str)
 
 
 def _calibrated(estimator: Any, sample: Sample) -> Any:
@@ -89,18 +115,18 @@ def _tuned(model: Model, sample: Sample, metric: Metric) -> Model:
     data = sample.data
     candidates = [model.at(**setting) for setting in model.settings()]
     splits = folds(data, sample.rows, Model.TUNING_FOLDS, stream(sample.seed, "tuning"))
-    scores = np.full((len(splits), len(candidates)), np.nan)
+    scores = np.full((len(candidates), len(splits)), np.nan)
+    order = [(j, len(family) > 1) for family in families(candidates) for j in family]
     for i, split in enumerate(splits):
         inner = Sample(data, split.train, sample.seed, sample.layout)
-        for j, candidate in enumerate(candidates):
+        for j, shares in order:
             try:
-                fitted = fit_sample(candidate, inner, metric, {metric.needs})
+                fitted = fit_sample(candidates[j], inner, metric, {metric.needs}, shares)
                 prediction = fitted.predict(data, split.test, {metric.needs})
             except ValueError:
                 continue
-            scores[i, j] = metric.score(data.y[split.test], prediction, len(data.classes))
-    usable = scores[np.isfinite(scores).any(axis=1)]
-    if not len(usable):
+            scores[j, i] = metric.score(data.y[split.test], prediction, len(data.classes))
+    usable = scored_folds(scores)
+    if not usable.size:
         raise ValueError("the training sample is too small to tune the grid")
-    mean = np.nan_to_num(metric.sign * usable.mean(axis=0), nan=-np.inf)
-    return candidates[int(np.argmax(np.isclose(mean, mean.max(), rtol=1e-12, atol=0)))]
+    return candidates[first_best(metric.sign * usable.mean(axis=1))]

@@ -39,7 +39,8 @@ def score_family(metric: Metric, data: Dataset, family: Family) -> list[dict[str
         found = search_forests(*family.inputs(data)[1])
     except ValueError as error:
         return [{"failure": str(error).splitlines()[0]}] * len(family.settings)
-    records, present = [], np.unique(y)
+    records: list[dict[str, Any]] = []
+    present = np.unique(y)
     for shares in found:
         covered, proba = ~np.isnan(shares[:, 0]), np.zeros((len(y), n_classes))
         if not covered.any():

@@ -28,6 +28,7 @@ FREE_PARAMETERS = {
     "random_state",
 }
 ALSO_ALLOWED = {"criterion": ("entropy", "log_loss"), "n_jobs": (1,)}
+DEFAULTS = {kind: kind().get_params() for kind in (RandomForestClassifier, RandomForestRegressor)}
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class ClassificationForest:
 def holds_for(estimator: Any) -> bool:
     """Whether `fit_forest` reproduces this estimator: a random forest with no other parameters changed."""
     kind = type(estimator)
-    if kind not in (RandomForestClassifier, RandomForestRegressor):
+    if kind not in DEFAULTS:
         return False
     if not sklearn.__version__.startswith(TESTED_RELEASE):
         return False
@@ -61,7 +62,7 @@ def holds_for(estimator: Any) -> bool:
         return False
     return all(
         name in FREE_PARAMETERS or getattr(estimator, name) in (default, *ALSO_ALLOWED.get(name, ()))
-        for name, default in kind().get_params().items()
+        for name, default in DEFAULTS[kind].items()
     )
 
 

@@ -1,5 +1,7 @@
 """One training sample, preprocessed once for all the models that are fitted on it."""
 
+import time
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -23,8 +25,17 @@ class Encoded:
     X: np.ndarray
     y: np.ndarray
     counts: np.ndarray
-    #: Work that the models fitted on this sample share, under keys of the shortcuts' own choosing.
-    shared: dict[Any, Any] = field(default_factory=dict)
+    #: The latest work that models fitted on this sample share, and the seconds that it took.
+    shared: dict[Hashable, tuple[Any, float]] = field(default_factory=dict)
+
+    def reuse(self, key: Hashable, make: Callable[[], Any]) -> tuple[Any, float]:
+        """What `make` gives, and the seconds saved if it was there. A new key frees the last one's memory."""
+        if key in self.shared:
+            return self.shared[key]
+        self.shared.clear()
+        started = time.perf_counter()
+        self.shared[key] = make(), time.perf_counter() - started
+        return self.shared[key][0], 0.0
 
 
 class Sample:

@@ -34,9 +34,7 @@ class Evaluation:
         for name in ("scores", "with_seen", "fit_time", "score_time"):
             getattr(self, name)[cut.models, cut.draws] = record[name]
         self.rows[cut.draws], self.checksums[cut.draws] = record["rows"], record["checksums"]
-        model, draw = cut.models.start or 0, cut.draws.start
-        self.predictions |= {
-            (model + i, draw + j): Prediction(**kept) for i, j, kept in record["predictions"]
-        }
-        self.sketches |= {(model + i, draw + j): kept for i, j, kept in record["sketches"]}
-        self.failures |= {(model + i, draw + j): reason for i, j, reason in record["failures"]}
+        model, draw = cut.models, cut.draws.start
+        self.predictions |= {(model[i], draw + j): Prediction(**kept) for i, j, kept in record["predictions"]}
+        self.sketches |= {(model[i], draw + j): kept for i, j, kept in record["sketches"]}
+        self.failures |= {(model[i], draw + j): reason for i, j, reason in record["failures"]}

@@ -152,7 +152,7 @@ class SubspaceForest(ClassifierMixin, BaseEstimator):
         ):
             sums[rows] = updated = sums[rows] + tree.tree_.predict(X[:, features][rows])
             voters[rows] += 1
-            wrong[rows] = updated.argmax(axis=1) != codes[rows]
+            wrong[rows] = (updated / voters[rows, None]).argmax(axis=1) != codes[rows]
             errors.append(np.count_nonzero(wrong))
             covered.append(np.count_nonzero(voters))
         self.oob_covered_ = np.array(covered)

@@ -88,7 +88,7 @@ class Parser:
             io.BytesIO(block.encode()),
             sep=self.separator,
             header=None,
-            dtype=dict.fromkeys(range(self.width), "str") | dict.fromkeys(self.numbers, "float64"),
+            dtype=dict.fromkeys(range(self.width), "str") | dict.fromkeys(self.numbers, np.dtype(float)),
             decimal=self.decimal if self.numbers else ".",
             keep_default_na=False,
             na_values=dict.fromkeys(self.numbers, BLANKS),

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .data.splits import stream as stream
     from .errors import InputError as InputError
     from .errors import RunError as RunError
+    from .errors import suggest as suggest
     from .evaluation.fitting import fit as fit
     from .evaluation.predictor import Predictor as Predictor
     from .evaluation.sample import Sample as Sample
@@ -58,6 +59,7 @@ _HOMES = {
     "stream": "data.splits",
     "InputError": "errors",
     "RunError": "errors",
+    "suggest": "errors",
     "fit": "evaluation.fitting",
     "Sample": "evaluation.sample",
     "Predictor": "evaluation.predictor",

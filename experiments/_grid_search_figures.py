@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from errbar import Plot, Result, plots, wording
+from errbar import Plot, Result, plots, search, wording
 
 MAX_NAMED, MAX_BARS = 10, 40
 
 
 def score_against_time(result: Result) -> Iterator[Plot]:
     label, table = result.facts["metric_label"], result.tables["cv_results"]
-    for number, (model, searched) in enumerate(result.facts["searched"].items(), start=1):
+    for model, searched in result.facts["searched"].items():
+        if not searched:
+            continue
         own = table[table["model"] == model].dropna(subset="mean_test_score")
         made, axes = plots.figure()
         own = own.assign(ms=1000 * own["mean_score_time"])
@@ -31,29 +33,27 @@ def score_against_time(result: Result) -> Iterator[Plot]:
         axes.locator_params(axis="x", nbins=6)
         plots.legend(made, entries)
         which = "" if len(own) <= MAX_BARS else ", for the two ringed settings"
-        yield Plot(
-            "score_against_time" + f"_{number}" * (len(result.facts["searched"]) > 1),
-            made,
-            f"{model}: each setting's mean {label} against its scoring time. Bars are ± 1 sd over the "
-            f"folds{which}. Filled points cannot be told from the best; hollow ones are worse.",
+        caption = (
+            f"each setting's mean {label} against its scoring time. Bars are ± 1 sd over the folds{which}. "
+            "Filled points cannot be told from the best; hollow ones are worse."
         )
+        yield search.plot_of(model, result, "score_against_time", made, caption)
 
 
 def winner_scores(result: Result) -> Plot:
     label, level, table = result.facts["metric_label"], result.facts["level"], result.tables["test"]
-    kinds = ("cross-validated", "corrected", "test rows")
-    names = [f"{model}: {kind}" if len(table) > 1 else kind for model in table["model"] for kind in kinds]
-    estimate, low, high = (
-        table.assign(none=np.nan)[columns].to_numpy().ravel()
-        for columns in (
-            ["cv_score", "corrected", "score"],
-            ["none", "corrected_low", "low"],
-            ["none", "corrected_high", "high"],
-        )
+    made, axes = plots.interval_rows(
+        table["model"], table["score"], table["low"], table["high"], f"The winner's {label}"
     )
+    made.set_figheight(made.get_figheight() + 0.25 * len(table))
+    rows, style = np.arange(len(table)), plots.series(1)
+    axes.hlines(rows - 0.3, table["corrected_low"], table["corrected_high"], color=style["color"])
+    (corrected,) = axes.plot(table["corrected"], rows - 0.3, linestyle="", **style)
+    (own,) = axes.plot(table["cv_score"], rows - 0.3, "|", color=plots.INK, markersize=12)
+    plots.legend(made, [(own, "cross-validated"), (corrected, "corrected"), (axes.lines[0], "test rows")])
     return Plot(
         "winner",
-        plots.interval_rows(names, estimate, low, high, f"The winner's {label}")[0],
+        made,
         f"The winner's own cross-validated {label}, the same corrected for having been picked, and its test "
         f"score. Bars are {wording.percent(level)} intervals.",
     )
@@ -68,7 +68,7 @@ def _named(axes: Any, settings: pd.DataFrame, searched: list[str]) -> list[tuple
         _bars(axes, row, style["color"])
         face = style["color"] if row["like_best"].all() else "white"
         (point,) = axes.plot(row["ms"], row["mean_test_score"], linestyle="", markerfacecolor=face, **style)
-        entries.append((point, name or "its only setting"))
+        entries.append((point, name))
     return entries
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from errbar import Plot, Result, plots, wording
@@ -34,6 +33,7 @@ def draw(result: Result, classic: Sequence[str]) -> Iterator[Plot]:
             entries = _lines(axes, chains[chains["model"] == model], column, repeated)
             axes.set(ylabel=label)
         plots.legend(made, entries)
+        plots.title(made, model)
         yield Plot(
             "scores" + f"_{number}" * (len(models) > 1),
             made,
@@ -44,10 +44,7 @@ def draw(result: Result, classic: Sequence[str]) -> Iterator[Plot]:
 
 def _gains(gains: pd.DataFrame, label: str, level: str) -> Plot:
     names = [f"{model} at {at:g}" for model, at in zip(gains["model"], gains["threshold"], strict=True)]
-    made, axes = plots.interval_rows(names, gains["gain"], gains["low"], gains["high"], f"Gain in {label}")
-    zero, rows = axes.axvline(0, color=plots.INK, linewidth=1), np.arange(len(gains))
-    bar = axes.vlines(gains["min_effect"], rows - 0.6, rows + 0.6, color=plots.COLOURS[1], linestyle="--")
-    plots.legend(made, [(zero, "no gain"), (bar, "worth acting on")])
+    made = plots.gain_rows(names, gains, "gain", f"Gain in {label}")
     caption = (
         f"The last round against round 0, with {level} intervals that hold together over the thresholds."
     )

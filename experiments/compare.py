@@ -119,11 +119,7 @@ class Compare(errbar.Experiment):
             for a, b in zip(pairs["a"], pairs["b"], strict=True)
         ]
         xlabel = f"Gain in {label}" + f" of {pairs['a'].iloc[0]}" * one_leader
-        made, axes = plots.interval_rows(names, pairs["difference"], pairs["low"], pairs["high"], xlabel)
-        zero = axes.axvline(0, color=plots.INK, linewidth=1)
-        rows = np.arange(len(pairs))
-        bar = axes.vlines(pairs["min_effect"], rows - 0.6, rows + 0.6, color=plots.COLOURS[1], linestyle="--")
-        plots.legend(made, [(zero, "no difference"), (bar, "worth acting on")])
+        made = plots.gain_rows(names, pairs, "difference", xlabel)
         yield Plot(
             "differences",
             made,

@@ -41,6 +41,7 @@ _CAPTIONS = {
 
 @dataclass(frozen=True)
 class Searched:
+    settings: list[dict[str, Any]]
     table: pd.DataFrame
     best: int
     simplest: int
@@ -81,22 +82,22 @@ class GridSearch(errbar.Experiment):
         split, metric, models = context.holdout(), context.metric, context.models
         folds = self._folds(context, split)
         searches = [_search(context, model, folds) for model in models]
-        settings = [model.settings()[found.best] for model, found in zip(models, searches, strict=True)]
-        winners = [model.at(**setting) for model, setting in zip(models, settings, strict=True)]
+        winners = [
+            model.at(**model.settings()[found.best]) for model, found in zip(models, searches, strict=True)
+        ]
         tested = context.evaluate("test", winners, [split], keep=[metric.needs]).predictions
         answers = []
         rows: list[dict[str, Any]] = []
         for i, (model, found) in enumerate(zip(models, searches, strict=True)):
             test = context.fitted_score(split.test, tested[i, 0], self.settings.interval)
             own, corrected = found.table["mean_test_score"][found.best], found.corrected
-            measure = f"cross-validated {metric.label}"
-            text = search.winner_text(settings[i], len(found.table), measure, own, corrected, test)
-            answers.append(Answer(model.label, None, text + _alternatives(model, found)))
+            text = search.winner_text(context, model, found.best, "cross-validated", own, corrected, test)
+            answers.append(Answer(model.label, None, text + _alternatives(found)))
             rows.append(
                 {"model": model.label, "score": test.estimate, "low": test.low, "high": test.high}
                 | {"cv_score": own, "corrected": corrected.estimate}
                 | {"corrected_low": corrected.low, "corrected_high": corrected.high}
-                | {"setting": search.spell(settings[i])}
+                | {"setting": search.spell(found.settings[found.best])}
             )
         return Result(
             question="Which settings are best, and how good is the winner really?",
@@ -155,7 +156,9 @@ def _search(context: Context, model: Model, folds: list[Split]) -> Searched:
     used = np.flatnonzero(np.isfinite(scored.scores[rivals[0]])).tolist()
     pooled = [_pooled([scored.predictions.pop((i, j)) for j in used], metric.needs) for i in rivals]
     rows = np.concatenate([folds[j].test for j in used])
-    return Searched(table, best, simplest, context.corrected_winner(rows, pooled))
+    return Searched(
+        search.written(context, model), table, best, simplest, context.corrected_winner(rows, pooled)
+    )
 
 
 def _pooled(folds: list[Prediction], field: str) -> Prediction:
@@ -170,20 +173,20 @@ def _pooled(folds: list[Prediction], field: str) -> Prediction:
 
 def _cv_results(models: list[Model], searches: list[Searched]) -> pd.DataFrame:
     labels = [model.label for model in models for _ in model.settings()]
-    settings = [setting for model in models for setting in model.settings()]
+    settings = [setting for found in searches for setting in found.settings]
     results = pd.concat([found.table for found in searches], ignore_index=True)
     table = pd.concat([pd.Series(labels, name="model"), search.columns(settings, "param_"), results], axis=1)
     return table.assign(params=[repr(setting) for setting in settings])
 
 
-def _alternatives(model: Model, found: Searched) -> str:
+def _alternatives(found: Searched) -> str:
     alike, failed = int(found.table["like_best"].sum()) - 1, int(found.table["failure"].notna().sum())
     text = ""
     if len(found.table) - failed > 1:
         others = len(found.table) - 1
         text = f" Of the other settings, {alike:,} of {others:,} cannot be told from it."
     if found.simplest != found.best:
-        text += f" The simplest that does about as well is {search.spell(model.settings()[found.simplest])}."
+        text += f" The simplest that does about as well is {search.spell(found.settings[found.simplest])}."
     return text + f" {failed:,} of the settings failed and could not win." * bool(failed)
 
 

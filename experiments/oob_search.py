@@ -73,9 +73,7 @@ class OobSearch(errbar.Experiment):
             corrected, test = found.corrected(), context.fitted_score(split.test, found.prediction)
             error = context.fitted_score(split.test, found.prediction, metric=get_metric("error"))
             own = found.scores[found.winner]
-            text = search.winner_text(
-                setting, len(found.settings), f"out-of-bag {label}", own, corrected, test
-            )
+            text = search.winner_text(context, found.model, found.winner, "out-of-bag", own, corrected, test)
             answers.append(Answer(name, None, text))
             headlines.append(Headline(name, f"test {label}", test.estimate, test.low, test.high))
             row: dict[str, Any] = {"model": name, "oob_error": found.errors[found.winner]}

@@ -1,5 +1,6 @@
 """A search over a subspace forest's grid by its out-of-bag score, and the test of the winner."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,13 +9,14 @@ from .context import Context
 from .data.splits import Split
 from .errors import RunError
 from .evaluation.forest_grid import families
-from .evaluation.out_of_bag import Family, refit_winner, score_family
+from .evaluation.out_of_bag import Search
 from .models.model import Model
 from .stats.choice import first_best
 from .stats.interval import Interval
 from .stats.metrics import Prediction
 
 _SECONDS_PER_CELL = 2e-7  # of one tree's training rows
+_PREDICTIONS_PER_FIT = 25  # rows that a tree predicts in the time that it learns from one
 _LIKE_COVERAGE = 0.9
 
 
@@ -24,19 +26,19 @@ class OutOfBag:
     def __init__(self, context: Context, model: Model) -> None:
         self.context, self.model, self.settings = context, model, model.settings()
         self._positions = families(self.settings)
-        #: The forests that are grown: one for each family of settings, and the winner again.
-        self.fits = len(self._positions) + 1
+        #: The forests that are grown: one for each family of settings.
+        self.fits = len(self._positions)
 
     def run(self, stage: str, split: Split) -> "OutOfBag":
         context, data, metric = self.context, self.context.data, self.context.metric
-        self._rows = split.train
-        tasks = [
-            Family(self.model, [self.settings[i] for i in positions], split.train, context.seed)
-            for positions in self._positions
-        ]
+        self._rows, asked = split.train, np.concatenate([split.test, data.seen_test])
+        tasks = [[self.settings[i] for i in positions] for positions in self._positions]
         trees = max(self.model.grid.get("n_estimators", [self.model.estimator.n_estimators]))
         seconds = trees * (3e-4 + _SECONDS_PER_CELL * len(split.train) * len(data.columns))
-        found = context.map(stage, partial(score_family, metric), tasks, seconds)
+        # Either every family's best predicts the test rows, or the winning family is grown a second time.
+        at_once = (len(tasks) - 1) * len(asked) <= _PREDICTIONS_PER_FIT * len(split.train)
+        search = Search(self.model, metric, context.seed, split.train, asked if at_once else None)
+        found = context.map(stage, search, tasks, seconds)
         records = [record for family in found for record in family]
         self._records = [records[i] for i in np.argsort(np.concatenate(self._positions))]
         #: For each setting; NaN, 0 rows and a reason where it failed.
@@ -49,8 +51,22 @@ class OutOfBag:
             reason = self.failures[0] or f"{metric.label} is undefined"
             raise RunError(f"models.{self.model.label} failed at every setting: {reason}")
         self.winner = first_best(metric.sign * self.scores)
-        family = next(i for i, positions in enumerate(self._positions) if self.winner in positions)
-        self._test(stage, split, (tasks[family], self._positions[family].index(self.winner)))
+        winner = self._records[self.winner]
+        if "asked" not in winner:
+            family = next(
+                task for task, own in zip(tasks, self._positions, strict=True) if self.winner in own
+            )
+            (again,) = context.map(f"{stage}, winner", replace(search, asked=asked), [family])
+            winner = next(record for record in again if "asked" in record)
+        #: After each of the winner's trees: its error, and the rows that is measured on.
+        self.errors_by_tree, self.covered_by_tree = winner["curve"]
+        with_seen = Prediction(**winner["asked"])
+        #: The winner's, of the test rows.
+        self.prediction = with_seen.take(slice(len(split.test)))
+        if len(data.seen_test):
+            score = partial(metric.score, n_classes=len(data.classes))
+            unseen = score(data.y[split.test], self.prediction)
+            context.note_seen(self.model.label, unseen, score(data.y[asked], with_seen))
         return self
 
     def corrected(self) -> Interval:
@@ -61,18 +77,3 @@ class OutOfBag:
         needs = self.context.metric.needs
         predictions = [Prediction(**{needs: rival["output"][common]}) for rival in rivals]
         return self.context.corrected_winner(self._rows[common], predictions)
-
-    def _test(self, stage: str, split: Split, winner: tuple[Family, int]) -> None:
-        context, data = self.context, self.context.data
-        asked = np.concatenate([split.test, data.seen_test])
-        (record,) = context.map(f"{stage}, winner", partial(refit_winner, context.metric, asked), [winner])
-        #: After each of the winner's trees: its error, and the rows that is measured on.
-        self.errors_by_tree, self.covered_by_tree = record["errors"], record["covered"]
-        with_seen = Prediction(**record["prediction"])
-        #: The winner's, of the test rows.
-        self.prediction = with_seen.take(slice(len(split.test)))
-        if len(data.seen_test):
-            score = partial(context.metric.score, n_classes=len(data.classes))
-            context.note_seen(
-                self.model.label, score(data.y[split.test], self.prediction), score(data.y[asked], with_seen)
-            )

@@ -1,6 +1,7 @@
 """What searches over a grid have in common: their settings as columns, words and a figure."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from .store.result import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from .context import Context
+
 MAX_TICKS = 7
 
 
@@ -24,7 +27,7 @@ def varied(model: Model) -> list[str]:
 
 def spell(setting: Mapping[str, Any]) -> str:
     """Such as `C=0.5, kernel=linear`."""
-    return ", ".join(f"{name}={_text(value)}" for name, value in setting.items()) or "its only setting"
+    return ", ".join(f"{name}={_text(value)}" for name, value in setting.items()) or "as given"
 
 
 def columns(settings: Sequence[Mapping[str, Any]], prefix: str = "") -> pd.DataFrame:
@@ -41,17 +44,38 @@ def columns(settings: Sequence[Mapping[str, Any]], prefix: str = "") -> pd.DataF
     return pd.DataFrame(table, index=range(len(settings)))
 
 
+def written(context: "Context", model: Model) -> list[dict[str, Any]]:
+    """`model.settings()` in the study's own words: class weights by label, and estimators by kind."""
+    grid = context.config.models[model.label].get("grid", {})
+    listed = {name: values if isinstance(values, list) else [values] for name, values in grid.items()}
+    return replace(model, grid=listed).settings()
+
+
 def winner_text(
-    setting: Mapping[str, Any], tried: int, measure: str, own: float, corrected: Interval, test: Interval
+    context: "Context", model: Model, winner: int, how: str, own: float, corrected: Interval, test: Interval
 ) -> str:
-    """The winner of `tried` settings: its `own` score, that without its luck, and its test score."""
-    tested = f"On the test rows it is {wording.span(test)}."
-    if tried == 1:
-        return f"With {spell(setting)}, the {measure} is {wording.span(corrected)}. {tested}"
-    return (
-        f"The best of {tried:,} settings is {spell(setting)}. Its {measure} is {wording.number(own)}, or "
-        f"{wording.span(corrected)} without the luck of having been picked. {tested}"
-    )
+    """The setting at position `winner`: its `own` score, that without its luck, and its test score."""
+    settings, metric = written(context, model), context.metric
+    score = f"{how} {metric.label} is {wording.number(own)}"
+    text = f"There was one setting to try. Its {score}."
+    if len(settings) > 1:
+        text = (
+            f"The best of {len(settings):,} settings is {spell(settings[winner])}. Its {score}, or "
+            f"{wording.span(corrected)} without the luck of having been picked."
+        )
+    text += f" On the test rows it is {wording.span(test)}"
+    if metric.sign * ((test.low if metric.greater_is_better else test.high) - context.baseline) <= 0:
+        text += f", which is not clearly better than doing nothing ({wording.number(context.baseline)})"
+    return f"{text}."
+
+
+def plot_of(model: str, result: Result, name: str, made: "Figure", caption: str) -> plots.Plot:
+    """One model's figure. Among several models it gets a number and a title."""
+    models = list(result.facts["searched"])
+    if len(models) > 1:
+        name = f"{name}_{models.index(model) + 1}"
+        plots.title(made, model)
+    return plots.Plot(name, made, f"{model}: {caption}")
 
 
 def effect_plots(
@@ -62,18 +86,18 @@ def effect_plots(
     The table has the columns `model`, `best` and `score`, and `facts["searched"]` each model's `varied`.
     """
     settings, searched = result.tables[table], result.facts["searched"]
-    for number, (model, names) in enumerate(searched.items(), start=1):
+    for model, names in searched.items():
         if names:
             own = settings[settings["model"] == model]
             made = _effects(own, {prefix + name: name for name in names}, score, ylabel)
-            caption = f"{model}: the effect of {names[0]}."
+            caption = f"the effect of {names[0]}."
             if len(names) > 1:
                 caption = (
-                    f"{model}: the effect of each parameter. The line changes it alone, with the others as "
+                    "the effect of each parameter. The line changes it alone, with the others as "
                     "in the winner; a grey bar runs from the best to the worst of all settings with that "
                     "value."
                 )
-            yield plots.Plot("parameters" + f"_{number}" * (len(searched) > 1), made, caption)
+            yield plot_of(model, result, "parameters", made, caption)
 
 
 def _effects(table: pd.DataFrame, names: Mapping[str, str], score: str, ylabel: str) -> "Figure":
@@ -97,6 +121,7 @@ def _effects(table: pd.DataFrame, names: Mapping[str, str], score: str, ylabel: 
         )
         axes.set(xlabel=plots.wrap(names[column], 24), xlim=(-0.5, len(values) - 0.5))
         axes.grid(axis="x", visible=False)
+        axes.margins(y=0.1)
     for axes in panels[::2]:
         axes.set_ylabel(plots.wrap(ylabel, 40 if len(names) == 1 else 20))
     entries = [(star, "winner"), (line, "others as in the winner"), (bars, "range of all settings")]

@@ -29,36 +29,37 @@ def families(settings: Sequence[Setting]) -> list[list[int]]:
     return list(groups.values())
 
 
-def search_forests(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray | None, base: SubspaceForest, settings: Sequence[Setting]
-) -> list[np.ndarray]:
-    """For each setting, each row's out-of-bag probabilities of the sorted labels; NaN if uncovered."""
-    predictions: dict[int, np.ndarray] = {}
-    for family in families(settings):
-        members = [settings[position] for position in family]
-        shapes = [_shape(base, setting) for setting in members]
-        by_shape = _read_predictions(_grow(X, y, groups, base, members), np.asarray(X, np.float32), shapes)
-        predictions.update(zip(family, by_shape, strict=True))
-    return [predictions[position] for position in range(len(settings))]
+class GrownFamily:
+    """The forest with the most and the deepest trees of one family of settings."""
 
+    def __init__(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        groups: np.ndarray | None,
+        base: SubspaceForest,
+        family: Sequence[Setting],
+    ) -> None:
+        self._X, self._y = np.asarray(X, np.float32), y
+        self._shapes = [_shape(base, setting) for setting in family]
+        trees, depths = zip(*self._shapes, strict=True)
+        largest = {"n_estimators": max(trees), "max_depth": None if None in depths else max(depths)}
+        self._largest = clone(base).set_params(**{**family[0], **largest}).fit(self._X, y, groups)
 
-def searched_forest(
-    X: np.ndarray,
-    y: np.ndarray,
-    groups: np.ndarray | None,
-    base: SubspaceForest,
-    settings: Sequence[Setting],
-    position: int,
-) -> SubspaceForest:
-    """The very forest that `search_forests` scored for `settings[position]`, given an integer seed."""
-    family = next(family for family in families(settings) if position in family)
-    trees, depth = _shape(base, settings[position])
-    members = [{**settings[member], "n_estimators": trees} for member in family]
-    forest = _grow(X, y, groups, base, members).set_params(max_depth=depth)
-    if depth is not None:
-        forest.estimators_ = [_cut(tree, depth) for tree in forest.estimators_]
-        forest._score_out_of_bag(np.asarray(X, np.float32), forest.classes_.searchsorted(y))
-    return forest
+    def probabilities(self) -> list[np.ndarray]:
+        """For each setting, each row's out-of-bag probabilities of the sorted labels; NaN if uncovered."""
+        return _read_predictions(self._largest, self._X, self._shapes)
+
+    def cut_to(self, position: int) -> SubspaceForest:
+        """The very forest that was scored for this setting. The others are gone afterwards."""
+        forest, (trees, depth) = self._largest, self._shapes[position]
+        del self._largest
+        for parts in (forest.estimators_, forest.estimators_features_, forest.oob_rows_):
+            del parts[trees:]
+        if depth is not None:
+            forest.estimators_ = [_cut(tree, depth) for tree in forest.estimators_]
+        forest._score_out_of_bag(self._X, forest.classes_.searchsorted(self._y))
+        return forest.set_params(n_estimators=trees, max_depth=depth)
 
 
 def _shape(base: SubspaceForest, setting: Setting) -> tuple[int, int | None]:
@@ -66,16 +67,6 @@ def _shape(base: SubspaceForest, setting: Setting) -> tuple[int, int | None]:
     forest = copy.copy(base).set_params(**setting)
     forest._validate_params()
     return forest.n_estimators, forest.max_depth
-
-
-def _grow(
-    X: np.ndarray, y: np.ndarray, groups: np.ndarray | None, base: SubspaceForest, family: Sequence[Setting]
-) -> SubspaceForest:
-    """The forest with the most and the deepest trees of a family."""
-    trees = max(setting.get("n_estimators", base.n_estimators) for setting in family)
-    depths = [setting.get("max_depth", base.max_depth) for setting in family]
-    largest = {**family[0], "n_estimators": trees, "max_depth": None if None in depths else max(depths)}
-    return clone(base).set_params(**largest).fit(X, y, groups)
 
 
 def _read_predictions(

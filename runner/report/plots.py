@@ -83,6 +83,12 @@ def legend(made: "Figure", entries: Sequence[tuple[Any, object]]) -> None:
     made.legend([artist for artist, _ in entries], labels, loc="outside lower center", ncols=columns)
 
 
+def title(made: "Figure", text: object) -> None:
+    """A line above the axes, for figures that differ only in whom they are about."""
+    made.set_figheight(made.get_figheight() + 0.3)
+    made.suptitle(wrap(text, 60, 1), fontsize=11)
+
+
 def log_axis(axes: "Axes", ticks: ArrayLike, most: int = 7) -> None:
     """A log2 x axis, labelled at as many of `ticks` as there is room for."""
     values = np.unique(np.asarray(ticks, dtype=float))
@@ -112,6 +118,15 @@ def interval_rows(
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="y", visible=False)
     return made, axes
+
+
+def gain_rows(labels: Sequence[object], table: Any, gain: str, xlabel: str) -> "Figure":
+    """`interval_rows` of a table's `gain`, `low` and `high`, beside zero and its `min_effect`."""
+    made, axes = interval_rows(labels, table[gain], table["low"], table["high"], xlabel)
+    zero, rows = axes.axvline(0, color=INK, linewidth=1), np.arange(len(table))
+    bar = axes.vlines(table["min_effect"], rows - 0.5, rows + 0.5, color=COLOURS[1], linestyle="--")
+    legend(made, [(zero, "no difference"), (bar, "worth acting on")])
+    return made
 
 
 def baseline(axes: "Axes", score: float | None) -> list[tuple[Any, str]]:

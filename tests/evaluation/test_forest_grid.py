@@ -5,7 +5,7 @@ from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.model_selection import ParameterGrid
 
-from errbar.evaluation.forest_grid import families, search_forests, searched_forest
+from errbar.evaluation.forest_grid import GrownFamily, families
 from errbar.models.subspace_forest import SubspaceForest
 
 X, y = make_classification(150, 8, n_informative=5, n_classes=3, flip_y=0.1, random_state=0)
@@ -24,8 +24,19 @@ def walk(tree, row, depth):
     return tree.value[node, 0]
 
 
-def oob_classes(*arguments):
-    return [np.where(np.isnan(p[:, 0]), -1, p.argmax(axis=1)) for p in search_forests(*arguments)]
+def oob_classes(X, y, groups, base, settings):
+    classes = {}
+    for family in families(settings):
+        found = GrownFamily(X, y, groups, base, [settings[i] for i in family]).probabilities()
+        classes |= {
+            i: np.where(np.isnan(p[:, 0]), -1, p.argmax(axis=1)) for i, p in zip(family, found, strict=True)
+        }
+    return [classes[i] for i in range(len(settings))]
+
+
+def searched_forest(X, y, groups, base, settings, position):
+    family = next(family for family in families(settings) if position in family)
+    return GrownFamily(X, y, groups, base, [settings[i] for i in family]).cut_to(family.index(position))
 
 
 def error(classes, truth):

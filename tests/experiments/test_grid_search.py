@@ -91,6 +91,20 @@ def test_a_corrected_auc_pools_folds_that_rank_on_different_scales():
     assert test["corrected"][0] == pytest.approx(test["cv_score"][0], abs=0.005)
 
 
+def test_settings_are_shown_as_written():
+    grid = {"class_weight": [None, {"malignant": 5}]}
+    table = run("breast_cancer", models={"tree": {"kind": "tree", "grid": grid}}).tables["cv_results"]
+    assert table["param_class_weight"].tolist() == ["None", "{'malignant': 5}"]
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "error"])
+def test_a_winner_no_better_than_doing_nothing_is_called_so(metric):
+    texts = [
+        run(data, models=KNN, metric=metric).answers["answers"][0]["text"] for data in (noise(200), "iris")
+    ]
+    assert ["doing nothing" in text for text in texts] == [True, False]
+
+
 def test_a_setting_that_fails_is_shown_and_cannot_win():
     done = run("iris", models={"knn": {"kind": "knn", "grid": {"n_neighbors": [500, 5]}}}, report=True)
     table = done.tables["cv_results"]

@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
 import errbar
+from errbar import out_of_bag
 from errbar.testing import check_experiment
 
 FIVE = ["n_estimators", "max_features", "criterion", "max_depth", "min_samples_leaf"]
@@ -65,6 +66,14 @@ def test_the_forest_tested_is_the_one_that_won():
     lowest = done.tables["grid"]["oob_error"].min()
     assert done.tables["oob"]["oob_error"].iloc[-1] == done.tables["test"]["oob_error"][0] == lowest
     assert done.tables["grid"]["max_depth"].tolist() == ["2", "4", "6", "None"]
+
+
+def test_a_winner_that_is_grown_again_for_a_large_test_set_is_the_same(monkeypatch):
+    forest = {"n_estimators": 8, "grid": {"max_features": [1, 4, 2], "max_depth": [2, 5, None]}}
+    at_once = run(table()[0], forest).tables
+    monkeypatch.setattr(out_of_bag, "_PREDICTIONS_PER_FIT", 0)
+    for name, again in run(table()[0], forest).tables.items():
+        pd.testing.assert_frame_equal(again, at_once[name])
 
 
 def test_another_metric_picks_the_winner():

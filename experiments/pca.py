@@ -23,9 +23,9 @@ FEATURES = ("all", "pca")
 
 _CAPTIONS = {
     "scores": "Each model's test score on all features and on the components, with its interval.",
-    "differences": "How much better all features score than the components; p tests for no difference at all.",
+    "differences": "How much better all features score than the components; p tests for no difference.",
     "components": "Each component's share of the training rows' variance, and the running total.",
-    "loadings": "The weight of each column in the leading components. A component's overall sign is arbitrary.",
+    "loadings": "The weight of each column in the leading components, whose overall signs are arbitrary.",
     "roc": "The points of each ROC curve; with several classes, the mean of each class against the rest.",
 }
 
@@ -54,17 +54,20 @@ class Pca(errbar.Experiment):
         (rows, columns), varying = X.shape, np.count_nonzero(np.ptp(X, axis=0))
         if varying < 2:
             raise InputError(
-                f"data: pca needs two or more columns that vary in the training rows, and there are {varying}."
+                "data: pca needs two or more columns that vary in the training rows, and there are "
+                f"{varying}."
             )
         if min(rows, columns) > MAX_SIDE:
             raise InputError(
-                f"data: {rows:,} training rows by {columns:,} encoded columns are too many for pca; one side must "
-                f"be at most {MAX_SIDE:,}. Lower preprocess.max_categories, or drop a column with many values."
+                f"data: {rows:,} training rows by {columns:,} encoded columns are too many for pca; one "
+                f"side must be at most {MAX_SIDE:,}. Lower preprocess.max_categories, or drop a column with "
+                "many values."
             )
         if wanted is not None and wanted > min(rows - 1, columns):
             raise InputError(
-                f"experiment.components: {wanted:,} is more than the {min(rows - 1, columns):,} that {rows:,} "
-                f"training rows of {columns:,} columns can give. Lower it, or use experiment.variance."
+                f"experiment.components: {wanted:,} is more than the {min(rows - 1, columns):,} that "
+                f"{rows:,} training rows of {columns:,} columns can give. Lower it, or use "
+                "experiment.variance."
             )
         return 2 * sum(model.fits for model in context.models)
 
@@ -133,17 +136,17 @@ class Pca(errbar.Experiment):
         if self.settings.components is None:
             which += f", the fewest that hold {wording.percent(self.settings.variance)} of the variance"
         text = (
-            f"Preprocessing and principal components were fitted on the {len(split.train):,} training rows alone. "
-            f"Every model was fitted once on all columns and once on components ({which}), and scored on the same "
-            f"{len(split.test):,} test rows. The {wording.percent(context.level)} interval of the difference "
-            f"({cost.method}) is about these fitted models; another training set could give another. A yes needs "
-            "the whole interval above the smallest loss worth acting on. Each component draws on every column, "
-            "so none of them can go unmeasured."
+            f"Preprocessing and principal components were fitted on the {len(split.train):,} training rows "
+            f"alone. Every model was fitted once on all columns and once on components ({which}), and "
+            f"scored on the same {len(split.test):,} test rows. The {wording.percent(context.level)} "
+            f"interval of the difference ({cost.method}) is about these fitted models; another training set "
+            "could give another. A yes needs the whole interval above the smallest loss worth acting on. "
+            "Each component draws on every column, so none of them can go unmeasured."
         )
         if any(column.is_coded for column in context.data.columns):
             text += (
-                " Categories enter as unscaled 0/1 columns, so a whole category column has at most the variance of "
-                "one standardised number, and a rare value has little."
+                " Categories enter as unscaled 0/1 columns, so a whole category column has at most the "
+                "variance of one standardised number, and a rare value has little."
             )
         return text
 
@@ -199,8 +202,10 @@ def _answer(
 ) -> Answer:
     data, (whole, reduced, cost) = context.data, found
     verdict, reason = wording.judge(cost, bar, data.size_of(split.test), f"test {data.size_unit}")
+    sign = ", where below zero is a gain" if cost.low < 0 else ""
+    better = " The components do better, by more than chance." if cost.high < 0 else ""
     text = (
         f"{lead}, and takes {context.metric.label} from {wording.number(whole.estimate)} to "
-        f"{wording.number(reduced.estimate)}: a loss of {wording.span(cost)}. {reason}"
+        f"{wording.number(reduced.estimate)}: a loss of {wording.span(cost)}{sign}. {reason}{better}"
     )
-    return Answer(label, verdict, text + " The components do better, by more than chance." * (cost.high < 0))
+    return Answer(label, verdict, text)

@@ -15,9 +15,19 @@ from .interval import Interval
 from .metrics import Metric, get_metric
 
 # Calibrated by benchmarks/forecast_lcdb.py on LCDB 1.1 (Yan, Mohr and Viering, arXiv:2505.15657, CC BY 4.0).
-PRIOR = Prior(0.172, 1.68, 0.0245, 1.91, 0.102, 0.108, 0.522, 4.68, 0.0792)
-SCORE_BAND = Band(0.227, 0.187, 0.9, 0.0284, 0.535)
-GAIN_BAND = Band(0.239, 0.256, 0.28, 0.00919, 0.694)
+PRIOR = Prior(
+    slope=0.184,
+    slope_spread=1.67,
+    noise=0.024,
+    noise_spread=1.73,
+    drift=0.101,
+    roughness=0.108,
+    forgetting=0.522,
+    steepest_lately=5.22,
+    steepest_now=0.0773,
+)
+SCORE_BAND = Band(shortfall=0.228, excess=0.184, noise=0.89, backtest=0.0273, tail=0.534)
+GAIN_BAND = Band(shortfall=0.206, excess=0.256, noise=0.249, backtest=0.00912, tail=0.691)
 
 METHOD = "average of curve shapes, calibrated on LCDB"
 #: `Curve.size_for` looks no further than this multiple of the last size.

@@ -15,9 +15,14 @@ _THAN = {"yes": "is more than", "no": "is less than", "unclear": "may be more or
 
 
 def add_forecast(
-    context: Context, result: Result, points: pd.DataFrame, sizes: list[int], target: float | None
+    context: Context,
+    result: Result,
+    points: pd.DataFrame,
+    draws: pd.DataFrame,
+    sizes: list[int],
+    target: float | None,
 ) -> None:
-    """`points` is a curve table of draws without replacement. The verdicts replace the plain answers."""
+    """`points` is the curve of `draws` made without replacement. Verdicts replace the plain answers."""
     data, today = context.data, context.data.size_of(context.data.pool)
     usable = points[points["failed"] <= points["repeats"] / 2].sort_values("size")
     rows, backtests, answers = [], [], []
@@ -26,7 +31,7 @@ def add_forecast(
         if own.empty:
             answers.append(_declined(plain, "too many draws failed"))
             continue
-        errors = own["sd"] / np.sqrt(own["repeats"] - own["failed"])
+        errors = _errors(draws[draws["model"] == plain.about], own["size"])
         curve = fit_curve(own["size"], own["mean"], context.metric.name, errors)
         backtests += [{"model": plain.about} | asdict(each) for each in curve.backtest]
         if curve.declined:
@@ -41,6 +46,13 @@ def add_forecast(
         table.insert(2, "rows", table["size"] * len(data.pool) / today)
     if backtests:
         result.tables["backtest"] = pd.DataFrame(backtests)
+
+
+def _errors(draws: pd.DataFrame, sizes: pd.Series) -> pd.Series | None:
+    """Each mean's noise against its neighbour's. The luck of a split moves all sizes alike, and cancels."""
+    steps = draws.pivot(index="repeat", columns="size", values="score")[sizes].diff(axis=1)
+    errors = (steps.sem() / math.sqrt(2)).shift(-1).ffill()
+    return errors if errors.notna().all() else None
 
 
 def _declined(plain: Answer, reason: str) -> Answer:

@@ -80,8 +80,10 @@ class LearningCurve(errbar.Experiment):
             captions=dict(_CAPTIONS),
         )
         if settings.forecast:
-            points = pd.concat(curves[name] for name, each in stages.items() if each.sampling == "subsample")
-            add_forecast(context, result, points, settings.forecast, settings.target_score)
+            plain = {name: each for name, each in stages.items() if each.sampling == "subsample"}
+            points = pd.concat(curves[name] for name in plain)
+            draws = pd.concat(_draws_table(context, each) for each in plain.values())
+            add_forecast(context, result, points, draws, settings.forecast, settings.target_score)
             if "forecast" in stages:
                 result.tables["forecast_curve"] = points.iloc[
                     np.lexsort((points["size"], points["model"].factorize()[0]))
@@ -106,7 +108,7 @@ class LearningCurve(errbar.Experiment):
                 size for size in default_sizes(data, top) if all(abs(math.log(size / n)) > 0.15 for n in have)
             ]
             if more:
-                repeats = min(settings.repeats, FORECAST_REPEATS)
+                repeats = settings.repeats if have else min(settings.repeats, FORECAST_REPEATS)
                 stages["forecast"] = Resampling(context, context.models, more, repeats, "subsample")
         return stages
 

@@ -1,0 +1,136 @@
+"""The parts of speed.py that have no peer: the other commands, and how time and memory grow."""
+
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from inputs import ROWS, data
+from measure import ERRBAR, heading, measure, row
+
+TINY_TASKS = """
+import errbar, pandas
+
+@errbar.register("tiny_tasks")
+class TinyTasks(errbar.Experiment):
+    data = "unused"
+
+    class Settings(errbar.Settings):
+        count: int
+
+    def run(self, context):
+        draw = lambda data, task: errbar.stream(0, "tiny", task).random()
+        total = sum(context.map("tiny", draw, range(self.settings.count), seconds=1e-5))
+        return errbar.Result("What is the sum?", [], {"sum": pandas.DataFrame({"sum": [total]})})
+"""
+
+
+def commands() -> None:
+    unit = measure([sys.executable, "-c", "import sklearn"], 5).seconds
+    heading("Commands", "command", "seconds", "MB", f"/ import sklearn ({unit:.2f} s)")
+
+    def show(name: str, command: list, best_of: int = 3) -> Path:
+        took = measure(command, best_of)
+        row(
+            name,
+            f"{took.seconds:.2f}",
+            f"{took.megabytes:.0f}" if took.megabytes else "",
+            f"{took.seconds / unit:.2f}",
+        )
+        return took.folder if "Report: " in took.out else Path()
+
+    for args in (["--help"], ["list"], ["study=demo"], ["study=accuracy_gap"], ["study=polynomials"]):
+        show(" ".join(args), [*ERRBAR, *args], 5)
+    for size, rows in ROWS.items():
+        study = ["experiment=learning_curve", *data("categorical", rows), "models=logistic"]
+        show(f"check, {size}", [*ERRBAR, "check", *study])
+        folder = show(f"run, {size}", [*ERRBAR, *study], 1)
+        show(f"rerun, {size}", [*ERRBAR, "rerun", folder], 1)
+        show(f"report, {size}", [*ERRBAR, "report", folder])
+        show(
+            f"errbar.load, {size}",
+            [sys.executable, "-c", f"import errbar; errbar.load({str(folder)!r}).tables"],
+        )
+    long = [*ERRBAR, *study, "experiment.repeats=100"]
+    whole = measure(long).seconds
+    row("run, large, 100 repeats", f"{whole:.2f}", "", f"{whole / unit:.2f}")
+    process = subprocess.Popen([*long, "output_dir=cut"], stderr=subprocess.DEVNULL)
+    time.sleep(0.7 * whole)
+    process.send_signal(signal.SIGTERM)
+    process.wait()
+    show("resume of that, stopped at 70% of its time", [*ERRBAR, "resume", next(Path("cut").glob("*/*"))], 1)
+    _sweep()
+
+
+def _sweep() -> None:
+    study = ["study=demo", "experiment.repeats=5"]
+    together = measure([*ERRBAR, "-m", *study, "seed=range(50)"]).seconds
+    apart = sum(measure([*ERRBAR, *study, f"seed={seed}"]).seconds for seed in range(50))
+    heading("A sweep of 50 small jobs", "one sweep, s", "50 commands, s", "ratio")
+    row(f"{together:.1f}", f"{apart:.1f}", f"{apart / together:.1f}")
+
+
+def scaling() -> None:
+    heading("Growth", "change", "seconds", "ratio", "MB")
+
+    def pair(name: str, before: list[str], after: list[str]) -> None:
+        a, b = (measure([*ERRBAR, *args, "report=false"]) for args in (before, after))
+        row(
+            name,
+            f"{a.seconds:.1f} to {b.seconds:.1f}",
+            f"{b.seconds / a.seconds:.2f}",
+            f"{a.megabytes:.0f} to {b.megabytes:.0f}",
+        )
+
+    curve = ["experiment=learning_curve", *data("numeric", ROWS["usual"]), "models=[logistic,linear_svm]"]
+    pair("200 to 2,000 repeats", [*curve, "experiment.repeats=200"], [*curve, "experiment.repeats=2000"])
+    tests = [
+        data("numeric", rows, seed=3)[0].replace("data.path", "data.test_path") for rows in (50_000, 500_000)
+    ]
+    pair("50,000 to 500,000 test rows", *([*curve, test, "experiment.repeats=100"] for test in tests))
+    forests = [*curve, "models=forest", "experiment.repeats=60"]
+    pair("two cores to one", [*forests, "n_jobs=2"], [*forests, "n_jobs=1"])
+    Path("plugins").mkdir()
+    Path("plugins/tiny_tasks.py").write_text(TINY_TASKS)
+    tiny = ["plugins=plugins", "experiment=tiny_tasks", "n_jobs=1"]
+    pair(
+        "10,000 to 100,000 tiny tasks", [*tiny, "experiment.count=10000"], [*tiny, "experiment.count=100000"]
+    )
+    million = measure(
+        [*ERRBAR, "experiment=learning_curve", *data("numeric", 10**6, width=30), "models=logistic"]
+    )
+    row("a logistic curve on a million rows by 30", f"{million.seconds:.1f}", "", f"{million.megabytes:.0f}")
+    print(f"\nThe journal's share of the time of 100,000 tiny tasks: {_journal_share(tiny):.1%}")
+
+
+def _journal_share(overrides: list[str]) -> float:
+    """Turning records into bytes and back counts as the journal's."""
+    from errbar.api import plan_of
+    from errbar.stages import Stages
+    from errbar.store import records
+    from errbar.store.journal import Journal
+
+    spent = 0.0
+
+    def timed(function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any) -> Any:
+            nonlocal spent
+            started = time.perf_counter()
+            result = function(*args)
+            spent += time.perf_counter() - started
+            return result
+
+        return call
+
+    plan = plan_of(None, [*overrides, "experiment.count=100000"])
+    Journal.write, records.encode, records.decode = map(
+        timed, (Journal.write, records.encode, records.decode)
+    )
+    started = time.perf_counter()
+    with closing(timed(Journal)(Path("journal.sqlite"))) as journal:
+        plan.perform(Stages(journal=journal))
+    return spent / (time.perf_counter() - started)

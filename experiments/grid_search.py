@@ -70,6 +70,7 @@ class GridSearch(errbar.Experiment):
                 f"{context.metric.label} is none. Leave it out, or set metric=accuracy."
             )
         split = context.holdout()
+        search.check_test_rows(context, split)
         count = len(self._folds(context, split))
         if count < (2 if data.time else wanted):
             raise InputError(

@@ -55,6 +55,7 @@ class OobSearch(errbar.Experiment):
                     f"models.{model.label}: oob_search needs kind: subspace_forest, not {model.kind}. "
                     "experiment=grid_search searches any model."
                 )
+        search.check_test_rows(context, context.holdout())
         settings = sum(math.prod(map(len, model.grid.values())) for model in context.models)
         row_bytes = 2 if context.metric.needs == "value" else 1 + 8 * len(data.classes)
         if settings * len(data.pool) * row_bytes > MAX_KEPT_BYTES:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from .data.splits import Split
+from .errors import InputError
 from .models.model import Model
 from .report import plots, wording
 from .stats.interval import Interval
@@ -49,6 +51,16 @@ def written(context: "Context", model: Model) -> list[dict[str, Any]]:
     grid = context.config.models[model.label].get("grid", {})
     listed = {name: values if isinstance(values, list) else [values] for name, values in grid.items()}
     return replace(model, grid=listed).settings()
+
+
+def check_test_rows(context: "Context", split: Split) -> None:
+    """Refuse before a search whose winner could not be scored."""
+    data, metric = context.data, context.metric
+    if metric.name == "roc_auc" and np.ptp(data.y[split.test]) == 0:
+        raise InputError(
+            f"metric: {metric.label} needs two classes, but all {len(split.test):,} test rows are "
+            f"'{data.classes[data.y[split.test[0]]]}'. Raise data.test_size, or choose another metric."
+        )
 
 
 def winner_text(

@@ -116,6 +116,7 @@ def _tuned(model: Model, sample: Sample, metric: Metric) -> Model:
     candidates = [model.at(**setting) for setting in model.settings()]
     splits = folds(data, sample.rows, Model.TUNING_FOLDS, stream(sample.seed, "tuning"))
     scores = np.full((len(candidates), len(splits)), np.nan)
+    reason = "the training sample is too small"
     order = [(j, len(family) > 1) for family in families(candidates) for j in family]
     for i, split in enumerate(splits):
         inner = Sample(data, split.train, sample.seed, sample.layout)
@@ -123,10 +124,11 @@ def _tuned(model: Model, sample: Sample, metric: Metric) -> Model:
             try:
                 fitted = fit_sample(candidates[j], inner, metric, {metric.needs}, shares)
                 prediction = fitted.predict(data, split.test, {metric.needs})
-            except ValueError:
+            except ValueError as error:
+                reason = str(error)
                 continue
             scores[j, i] = metric.score(data.y[split.test], prediction, len(data.classes))
     usable = scored_folds(scores)
     if not usable.size:
-        raise ValueError("the training sample is too small to tune the grid")
+        raise ValueError(f"the grid cannot be tuned: {reason}")
     return candidates[first_best(metric.sign * usable.mean(axis=1))]

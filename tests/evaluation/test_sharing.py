@@ -157,6 +157,11 @@ def test_tuning_inside_a_sample_picks_what_grid_search_picks():
     np.testing.assert_array_equal(fitted.predict(data, TEST).value, plain.predict(data.X[TEST]))
 
 
+def test_a_grid_that_cannot_be_tuned_says_why():
+    with pytest.raises(ValueError, match="cannot be tuned: specified nu is infeasible"):
+        errbar.fit(model(NuSVC(), grid={"nu": [1.0]}), table(3), TRAIN, get_metric("accuracy"), 0)
+
+
 def test_seeding_fills_open_seeds_in_a_copy():
     plain, nested = RandomForestClassifier(), BaggingClassifier(SVC(), random_state=1)
     assert (seeded(plain, 7).random_state, plain.random_state) == (7, None)

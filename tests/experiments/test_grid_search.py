@@ -175,6 +175,12 @@ def test_refusals(overrides, reason):
         run("iris", overrides)
 
 
+@pytest.mark.parametrize("experiment", ["grid_search", "oob_search"])
+def test_test_rows_of_one_class_are_refused_before_the_search(experiment):
+    with pytest.raises(errbar.InputError, match="needs two classes"):
+        run(noise(62).assign(y=["a"] * 60 + ["b"] * 2), experiment=experiment, metric="roc_auc")
+
+
 def test_the_contract():
     models = KNN | {"svm": {"kind": "svm", "grid": {"C": [1, 10]}}, "plain": {"kind": "tree"}}
     check_experiment({"experiment": {"name": "grid_search", "folds": 3}, "data": "iris", "models": models})

@@ -26,7 +26,7 @@ def total(*parts: Variance) -> Variance:
 
 
 def sketch_df(sketch: np.ndarray) -> float:
-    """Degrees of freedom of a sketch's sum of squares: few where a few buckets carry it, as rare classes do."""
+    """Degrees of freedom of a sum of squares: few where a few buckets carry it, as with a rare class."""
     squares = np.square(sketch)
     if not squares.sum() > 0:
         return len(sketch) - 1

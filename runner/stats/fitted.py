@@ -17,8 +17,8 @@ RESAMPLES = 500
 def proportion(p: float, n: float, level: float, method: str = "wilson") -> Interval:
     """The interval for a share `p` of `n` independent rows.
 
-    Wilson's (1927) holds its level on average. Wald's falls far short near 0 and 1. The exact one (Clopper and
-    Pearson, 1934) never falls short, and is wider than it need be.
+    Wilson's (1927) holds its level on average. Wald's falls far short near 0 and 1. The exact one (Clopper
+    and Pearson, 1934) never falls short, and is wider than it need be.
     """
     from scipy.special import betaincinv
 
@@ -57,7 +57,7 @@ def fitted_score(
     estimate = metric.score(y, prediction, n_classes)
     trials = _trials(metric, y, prediction, n_classes)
     if trials is not None and _independent(units, ordered):
-        return proportion(estimate, np.count_nonzero(trials), level, method)
+        return proportion(estimate, int(trials.sum()), level, method)
     variance, name = _variance(
         metric,
         y,

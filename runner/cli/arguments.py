@@ -1,8 +1,8 @@
 """A command line, sorted into the study, the overrides, and what is Hydra's own."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..config.overrides import Override, parse_overrides
 from ..errors import InputError, suggest
@@ -45,7 +45,7 @@ def parse_arguments(args: Sequence[str]) -> Arguments:
             )
         elif word.lstrip("+~").startswith(("hydra.", "hydra/")):
             parsed.hydra.append(_hydra_override(word))
-        elif Path(word).expanduser().is_file() or not ("=" in word or word.startswith("~")):
+        elif os.path.isfile(os.path.expanduser(word)) or not ("=" in word or word.startswith("~")):
             files.append(_study_file(word))
         else:
             texts.append(word)
@@ -58,7 +58,7 @@ def parse_arguments(args: Sequence[str]) -> Arguments:
 
 
 def _study_file(word: str) -> str:
-    if word.isidentifier() and not Path(word).is_file():
+    if word.isidentifier() and not os.path.isfile(word):
         raise InputError(
             f"'{word}' is no command and no file. {suggest(word, COMMANDS)} For a packaged study: "
             f"study={word}"

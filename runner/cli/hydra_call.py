@@ -32,7 +32,7 @@ def call_hydra(task: Callable[[Tree, Tree], Any], arguments: Arguments, extra: S
         changes: Any = OmegaConf.to_container(composed, resolve=True)
         try:
             return task(tidy(changes.pop("study"), Path.cwd()), changes)
-        except (InputError, RunError) as error:
+        except (InputError, RunError, BrokenPipeError) as error:
             if arguments.sweep:
                 raise  # for the sweeper to count
             ended.append(error)  # out of Hydra's sight, which would add its own words to the message

@@ -35,13 +35,13 @@ def main(args: list[str]) -> int:
         if options.file.suffix in (".gz", ".bz2", ".xz", ".zip")
         else options.file
     )
-    output = (options.output or Path(f"{stem.stem}.yaml")).expanduser()
+    output = Path(os.path.expanduser(options.output or f"{stem.stem}.yaml"))
     if output.exists():
         raise InputError(f"{output} exists already. Delete it, or name another file with --output.")
 
     from ..data.describe import describe
 
-    path = str(options.file.expanduser().absolute())
+    path = str(Path(os.path.expanduser(options.file)).absolute())
     data, given = _read({"path": path, "target": options.target} | _parse(options.settings))
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -98,7 +98,7 @@ def _study(data: Dataset, given: dict[str, Any], folder: Path) -> str:
         values["positive"] = data.positive
     values |= {key: value for key, value in given.items() if key != "target"}
     for key in values.keys() & PATH_KEYS:
-        values[key] = Path(os.path.relpath(Path(values[key]).expanduser(), folder.resolve())).as_posix()
+        values[key] = Path(os.path.relpath(os.path.expanduser(values[key]), folder.resolve())).as_posix()
     lines = ["# Would more data help? `errbar check` on this file shows how the table is read."]
     for finding in data.findings:
         text = "".join(char for char in finding.text if char.isprintable())

@@ -38,7 +38,7 @@ def list_runs(args: list[str]) -> int:
 
     if len(args) > 1:
         raise InputError("Usage: errbar runs [DIR]")
-    root = Path(args[0] if args else "outputs").expanduser()
+    root = Path(os.path.expanduser(args[0]) if args else "outputs")
     if args and not root.is_dir():
         raise InputError(f"{root} is not a folder.")
     rows = []

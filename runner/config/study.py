@@ -38,7 +38,7 @@ def read_study(source: Source) -> Tree:
         return tidy(source or {}, Path.cwd())
     if is_packaged(source):
         return tidy(packaged("study", str(source)), Path.cwd())
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))
     if path.suffix.lower() not in (".yaml", ".yml", ".json") and path.suffix and _is_table(path):
         raise InputError(f"{path} is a table, not a study. Try: errbar init {path} --target COLUMN")
     values = read_yaml(path)
@@ -70,7 +70,7 @@ def anchor(values: Tree, folder: Path) -> Tree:
             return [absolute(each) for each in path]
         if not isinstance(path, str | os.PathLike) or str(path).startswith(("${", "__remove__")):
             return path
-        return os.path.normpath(folder / Path(path).expanduser())
+        return os.path.normpath(folder / os.path.expanduser(path))
 
     anchored = values | {key: absolute(values[key]) for key in ("output_dir", "plugins") if key in values}
     if isinstance(data := values.get("data"), dict):

@@ -1,6 +1,7 @@
 """The run folder: made once, written a whole file at a time, and locked while its run is alive."""
 
 import json
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -56,7 +57,7 @@ class Folder:
     @classmethod
     def open(cls, path: str | Path) -> "Folder":
         """A stored run, given its folder or a file in it."""
-        given = Path(path).expanduser().absolute()
+        given = Path(os.path.expanduser(path)).absolute()
         folder = cls(given.parent if given.is_file() else given)
         if not (folder.path / "run.json").is_file():
             raise InputError(f"{path} is not a run folder: it has no run.json. `errbar runs` lists the runs.")

@@ -51,16 +51,19 @@ def test_more_repeats_keep_earlier_draws_and_do_not_close_the_interval():
 
 
 def test_a_steep_curve_says_yes_and_a_flat_one_no():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(4000, 150))
-    hard = pd.DataFrame(X[:300]).add_prefix("x").assign(y=(X[:300].sum(axis=1) > 0).astype(int))
-    easy = pd.DataFrame({"x": X[:, 0], "y": (X[:, 0] + X[:, 1] > 0).astype(int)})
-    runs = [curve(frame, "models=logistic", "experiment.target_score=0.9") for frame in (hard, easy)]
+    X = np.random.default_rng(0).uniform(-1, 1, size=(4000, 3))
+    # Without noise, the nearest neighbours' error in three dimensions falls by a fifth at every doubling.
+    smooth = pd.DataFrame(X[:600]).add_prefix("x").assign(y=X[:600].sum(axis=1))
+    noisy = pd.DataFrame({"x": X[:, 0], "y": (X[:, 0] + X[:, 1] > 0).astype(int)})
+    runs = [
+        curve(smooth, "models=knn", "experiment.target_score=0.1"),
+        curve(noisy, "models=logistic", "experiment.target_score=0.95"),
+    ]
     steep, flat = (run.answers["answers"][0] for run in runs)
     assert (steep["answer"], flat["answer"]) == ("yes", "no")
     assert "would take about" in steep["text"] and "beyond" in flat["text"]
     forecast = runs[0].tables["forecast"]
-    assert list(forecast["size"]) == [600, 1200]
+    assert list(forecast["size"]) == [1200, 2400]
     assert (forecast["low"] < forecast["estimate"]).all() and (forecast["estimate"] < forecast["high"]).all()
 
 

@@ -1,6 +1,19 @@
-"""Intervals about a procedure at a training size: its expected score over new training and test samples."""
+"""Intervals about a procedure at a training size: its expected score over new training and test samples.
+
+The mean over draws errs for three reasons, and only the first fades with more repeats:
+
+- finitely many draws: their variance over their number;
+- finite test data: the covariance between the draws' sketches;
+- finite training data, which all draws share. With random splits this follows Nadeau and Bengio (2003);
+  with one test set, it is inferred from how much the draws differ and how much they overlap.
+
+No unbiased estimate of the third exists (Bengio and Grandvalet, 2004), so three constants are set by
+simulation, to serve a linear model and a full-grown tree alike. The intervals are therefore wide for the
+difference between two near-identical models, and narrowest for an unstable model on few groups.
+"""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +23,14 @@ from .metrics import Metric
 
 SKETCHED_REPEATS = 25
 HALF_REPEATS = 24
-METHOD = "variance components"
+METHOD = "corrected resampled t"
+
+#: Draws that overlap by a share r have r ** ORDER of their variance in common: 1 is exact for a mean of the
+#: training rows, 2 for a score at its optimum.
+ORDER = 1.25
+#: Nadeau and Bengio weigh all spread between draws by 1. Here the sketches already count much of the test
+#: rows' part, while the training rows' part is shared more widely than they assume.
+TEST_WEIGHT, TRAINING_WEIGHT = 0.75, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +50,23 @@ class Repeats:
     bootstrap: bool = False
 
 
+class _Parts(NamedTuple):
+    #: The draws that did not fail, and the variance between their scores.
+    count: int
+    spread: float
+    #: The part of `spread` that the test rows do not explain: the fitted models truly differ.
+    training: float
+    #: The error that all draws have in common, because they share test rows.
+    test: Variance
+
+
 def needs_half(size: int, pool: int, fixed_test: bool, bootstrap: bool) -> bool:
     """Whether draws of this size overlap too much to show how training samples differ."""
     return fixed_test and size > (pool if bootstrap else pool / 2)
 
 
 def expected_score(repeats: Repeats, metric: Metric, level: float, half: Repeats | None = None) -> Interval:
+    """The mean score. Where `needs_half`, it has no bounds without `half`: draws of half the pool."""
     units = repeats.test + (0 if repeats.fixed_test else repeats.pool)
     return score_interval(_mean(repeats), _variance(repeats, half), metric, units, level, METHOD)
 
@@ -60,14 +91,45 @@ def _mean(repeats: Repeats) -> float:
 
 
 def _variance(repeats: Repeats, half: Repeats | None) -> Variance:
+    """Of the mean score: from the finite draws, the finite test data and the finite training data."""
+    parts = _parts(repeats)
+    if parts is None:
+        return UNKNOWN
+    draws = Variance(parts.spread / parts.count, parts.count - 1)
+    if not repeats.fixed_test:
+        # Nadeau and Bengio's term, which a draw of only part of the pool shares less of.
+        weighted = TEST_WEIGHT * (parts.spread - parts.training) + TRAINING_WEIGHT * parts.training
+        shared = np.sqrt(_overlap(repeats, distinct=True)) * repeats.test / repeats.pool * weighted
+        found = total(Variance(draws.value + shared, draws.df), parts.test)
+        return Variance(found.value, min(found.df, repeats.sketches.shape[1] - 1))
+    if not needs_half(repeats.size, repeats.pool, True, repeats.bootstrap):
+        hidden = _overlap(repeats) ** ORDER
+        return total(draws, parts.test, Variance(parts.training * hidden / (1 - hidden), draws.df))
+    halves = _parts(half) if half else None
+    if halves is None:
+        return UNKNOWN
+    # Independent samples of half the pool vary this much; the variance is taken to fall as 1 / size.
+    between = halves.training / (1 - 0.5**ORDER)
+    shared = between / 2 * _overlap(repeats) ** (ORDER - 1)
+    return total(draws, parts.test, Variance(shared, halves.count - 1))
+
+
+def _overlap(repeats: Repeats, distinct: bool = False) -> float:
+    """How alike two draws are: the correlation of their means, or the share of `distinct` units in common."""
+    share = repeats.size / repeats.pool
+    if not repeats.bootstrap:
+        return min(share, 1.0)
+    return float(-np.expm1(-share)) if distinct else share / (1 + share)
+
+
+def _parts(repeats: Repeats) -> _Parts | None:
     scores = repeats.scores[np.isfinite(repeats.scores)]
     sketches = repeats.sketches[np.isfinite(repeats.sketches).all(axis=1)]
-    if len(scores) < 2 or len(sketches) < 2 or sketches.shape[1] < 2:
-        return UNKNOWN
-    spread, df = scores.var(ddof=1), len(scores) - 1
-    mean, own = sketches.mean(axis=0), sketches.var(axis=0, ddof=1).sum()
-    test = Variance(max(mean @ mean - own / len(sketches), 0), sketch_df(mean))
-    training = max(spread - own, 0) * min(repeats.size / repeats.pool, 1)
-    if half is not None:
-        training = float(np.nanvar(half.scores)) / 2
-    return total(Variance(spread / len(scores) + training, df), test)
+    units = min(repeats.test, sketches.shape[1])
+    if len(sketches) < 2 or len(scores) < 2 or sketches.shape[1] < 2:
+        return None
+    # Influence is centred within each test set, which costs that set a degree of freedom.
+    centring = units / max(units - 1, 1)
+    spread, mean, own = scores.var(ddof=1), sketches.mean(axis=0), sketches.var(axis=0, ddof=1).sum()
+    common = max(mean @ mean - own / len(sketches), 0) * centring ** (1 if repeats.fixed_test else 2)
+    return _Parts(len(scores), spread, max(spread - own * centring, 0), Variance(common, sketch_df(mean)))

@@ -84,14 +84,16 @@ class Parser:
             yield "".join(pieces)
 
     def _parse(self, block: str) -> tuple[np.ndarray, pd.DataFrame]:
+        types = dict.fromkeys(range(self.width), "str") | dict.fromkeys(self.numbers, np.dtype(float))
+        only_numbers = len(self.numbers) == self.width  # One rule is quicker than one a column.
         frame = pd.read_csv(
             io.BytesIO(block.encode()),
             sep=self.separator,
             header=None,
-            dtype=dict.fromkeys(range(self.width), "str") | dict.fromkeys(self.numbers, np.dtype(float)),
+            dtype=float if only_numbers else types,
             decimal=self.decimal if self.numbers else ".",
             keep_default_na=False,
-            na_values=dict.fromkeys(self.numbers, BLANKS),
+            na_values=BLANKS if only_numbers else dict.fromkeys(self.numbers, BLANKS),
             # Allowing for spaces slows the parser.
             skipinitialspace=" " in block,
             skip_blank_lines=False,

@@ -24,6 +24,8 @@ from .sniffing import open_text, sniff_encoding, sniff_separator, unknown_encodi
 from .table import Cells, Notes, Table
 
 _DAMAGED = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error)
+#: A wide table's layout is judged from fewer rows.
+_FEWEST_ROWS, _HEAD_CELLS = 30, 10_000
 #: A number that loses nothing as a float: no leading zero, and no more digits than a float holds.
 _PLAIN = r"-?(?:0|[1-9]\d{{0,14}})(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?"
 _DECIMAL_COMMA = re.compile(r"-?[\d. ]*\d,(\d\d?|\d{4,})")
@@ -62,6 +64,8 @@ def _read(file: _File, settings: DataSettings, notes: Notes) -> Table:
         for row in islice(reader, (settings.skip_rows or 0) + HEAD_ROWS):
             head.append(row)
             ends.append(reader.line_num)
+            if (len(head) - (settings.skip_rows or 0) - _FEWEST_ROWS) * len(row) > _HEAD_CELLS:
+                break
     layout = find_layout(head, label, settings, notes)
     body = head[layout.start :]
     lengths = Counter(len(row) for row in body if "".join(row).strip())

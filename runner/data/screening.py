@@ -18,7 +18,7 @@ def screen(data: Dataset) -> list[Finding]:
     findings = []
     sentinels: dict[float, list[str]] = {}
     for column, x in zip(data.columns, X.T, strict=True):
-        order = np.argsort(x, kind="stable")
+        order = np.argsort(x)
         share = _explained(y[order], units[order], is_number=data.task == "regression")
         if share >= _GIVE_AWAY[data.task]:
             text = (
@@ -60,7 +60,7 @@ def _explained(y: np.ndarray, units: Rows, *, is_number: bool) -> float:
     if apart.sum() < _FEWEST_PAIRS:
         return 0.0
     gaps = np.diff(y)[apart]
-    borders = len(np.unique(y)) - 1  # Even a perfect order changes class this often.
+    borders = 0 if is_number else np.count_nonzero(np.bincount(y)) - 1  # Even a perfect order has these.
     left = np.mean(gaps**2) / 2 if is_number else max(int(np.count_nonzero(gaps)) - borders, 0) / len(gaps)
     total = y.var() if is_number else 1 - np.sum((np.bincount(y) / len(y)) ** 2)
     # Without enough disagreements to expect, their absence means nothing.

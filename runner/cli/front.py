@@ -1,5 +1,6 @@
 """The `errbar` command: route to a subcommand or to Hydra, and turn errors into messages and exit codes."""
 
+import gc
 import importlib
 import os
 import sys
@@ -67,6 +68,7 @@ def route(args: Sequence[str]) -> int:
 def main() -> None:
     # Every task runs on one thread. Saying so before NumPy loads spares it from starting more.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = route(sys.argv[1:])
@@ -74,4 +76,5 @@ def main() -> None:
     except BrokenPipeError:  # as with `errbar runs | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
+    gc.freeze()  # spares the exit a last search of them all
     sys.exit(status)

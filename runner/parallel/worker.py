@@ -1,5 +1,6 @@
 """What surrounds every batch, wherever it runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -62,5 +63,6 @@ def watch_parent(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -88,7 +88,8 @@ def _answer(
     if verdict == "unclear":
         for level in (each for each in (0.9, 0.8) if each < context.level):
             if (lean := curve.gain(size, level, start).verdict(bar)) != "unclear":
-                text += f" It is probably {'more' if lean == 'yes' else 'less'}: all of the {level:.0%} interval is."
+                side = "more" if lean == "yes" else "less"
+                text += f" It is probably {side}: all of the {level:.0%} interval is."
                 break
         text += f" To settle it, add some of those {unit} and run this again."
     if target is not None and metric.sign * (score - target) >= 0:

@@ -1,4 +1,4 @@
-"""errbar as users get it: built, installed away from this checkout, and run among folders of the same names."""
+"""errbar as users get it: built, installed elsewhere, and run among folders of the same names."""
 
 import os
 import shutil

@@ -158,7 +158,7 @@ def test_list_names_everything_packaged(cli):
 
 @pytest.mark.parametrize("command", ["--help", "list", "runs"])
 def test_light_commands_import_no_numerical_library(command):
-    code = f"import sys; from errbar.cli.front import route; route([{command!r}]); print(*sys.modules, file=sys.stderr)"
+    code = f"import sys, errbar.cli.front as f; f.route([{command!r}]); print(*sys.modules, file=sys.stderr)"
     modules = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stderr.split()

@@ -47,7 +47,8 @@ def test_an_unclear_answer_says_how_many_rows_would_settle_it():
     # For 80% power the standard error must be (0.03 - 0.01) / (1.96 + 0.8416): 7.85 times the rows.
     assert errbar.wording.judge(gain, 0.01, 1000, "rows") == (
         "unclear",
-        "It may be more or less than the 0.010 worth acting on; about 7,900 rows in place of 1,000 should settle it.",
+        "It may be more or less than the 0.010 worth acting on; about 7,900 rows in place of 1,000 should "
+        "settle it.",
     )
 
 

@@ -31,6 +31,7 @@ NULLS = [
     (Scenario(500, 5), False, False),
     (Scenario(500, 5, 5), False, False),
     (Scenario(100, 50), False, True),
+    (Scenario(100, 50), True, False),
 ]
 
 

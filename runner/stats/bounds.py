@@ -22,7 +22,8 @@ def total(*parts: Variance) -> Variance:
     value = sum(part.value for part in parts)
     if not value > 0:
         return Variance(value, np.inf)
-    return Variance(value, 1 / sum((part.value / value) ** 2 / part.df for part in parts if part.value))
+    unsureness = sum((part.value / value) ** 2 / part.df for part in parts if part.value)
+    return Variance(value, 1 / unsureness if unsureness else np.inf)
 
 
 def sketch_df(sketch: np.ndarray) -> float:
@@ -46,11 +47,12 @@ def unseen_share(units: float, level: float) -> float:
 
 
 def score_interval(
-    estimate: float, variance: Variance, metric: Metric, units: int, level: float, method: str
+    estimate: float, variance: Variance, metric: Metric, units: float, level: float, method: str
 ) -> Interval:
     """A t interval on the scale where the score is least skewed: logit between two limits, log beside one.
 
-    A classifier's score is never bounded more tightly than a perfect score on as many `units` would be.
+    A classifier's always leaves room for cases that so few `units` could have missed, and that might score
+    anything from 0 to 1. Without that, a model that gets five positives all right, or all wrong, seems sure.
     """
     from scipy.special import expit, logit
 
@@ -69,12 +71,12 @@ def score_interval(
             low, high = metric.high - below * np.exp(-reach / below)
     if "regression" not in metric.tasks:
         unseen = unseen_share(units, level)
-        low, high = min(low, metric.high - unseen), max(high, metric.low + unseen)
+        low, high = min(low, estimate * (1 - unseen)), max(high, estimate + (1 - estimate) * unseen)
     return Interval(estimate, float(low), float(high), level, method)
 
 
 def gain_interval(
-    gain: float, variance: Variance, metric: Metric, units: int, level: float, method: str
+    gain: float, variance: Variance, metric: Metric, units: float, level: float, method: str
 ) -> Interval:
     """A t interval and test. Classifiers that never differed may still differ on cases that were not seen."""
     from scipy.special import stdtr

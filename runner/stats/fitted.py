@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..errors import InputError, suggest
-from .bounds import UNKNOWN, Variance, critical, gain_interval, score_interval, sketch_df
+from .bounds import UNKNOWN, Variance, critical, gain_interval, score_interval, sketch_df, total, unseen_share
 from .interval import Interval
 from .metrics import Metric, Prediction
 from .sketch import assign_buckets, sketch
@@ -87,18 +87,27 @@ def fitted_difference(
         first, second = (metric.score(y[rows], model.take(rows), n_classes) for model in (a, b))
         return metric.sign * (first - second)
 
-    influence = metric.influence(y, a, n_classes) - metric.influence(y, b, n_classes)
-    variance, name = _variance(metric, y, gain, influence, units, ordered)
+    influences = [metric.influence(y, model, n_classes) for model in (a, b)]
+    variance, name = _variance(metric, y, gain, influences[0] - influences[1], units, ordered)
     count = evidence(metric, y, units)
+    if n_classes and variance.value > 0:
+        # A model that treats its few positives all alike shows no variance, though it has some.
+        for model, influence in zip((a, b), influences, strict=True):
+            score = metric.score(y, model, n_classes)
+            least = unseen_share(count, level) * max(min(score, 1 - score), 0) / critical(level)
+            variance = total(variance, Variance(max(least**2 - influence.var() / len(y), 0), np.inf))
     return gain_interval(gain(np.arange(len(y))), variance, metric, count, level, f"paired {name}")
 
 
-def evidence(metric: Metric, y: np.ndarray, units: np.ndarray | None) -> int:
-    """The units that a perfect score would rest on: for a metric that weighs classes, the rarest class's."""
+def evidence(metric: Metric, y: np.ndarray, units: np.ndarray | None) -> float:
+    """The independent cases that a score rests on: for a metric that weighs classes, the rarest class's.
+
+    A unit's rows are neither one case nor all separate ones, so this is the geometric mean of the two counts.
+    """
     units = np.arange(len(y)) if units is None else units
-    if "regression" in metric.tasks or metric.needs == "proba" or metric.name in ("accuracy", "error"):
-        return len(np.unique(units))
-    return min((len(np.unique(units[y == label])) for label in np.unique(y)), default=0)
+    pooled = "regression" in metric.tasks or metric.needs == "proba" or metric.name in ("accuracy", "error")
+    sets = [units] if pooled else [units[y == label] for label in np.unique(y)]
+    return min((float(np.sqrt(len(np.unique(each)) * len(each))) for each in sets), default=0.0)
 
 
 def _independent(units: np.ndarray | None, ordered: bool) -> bool:

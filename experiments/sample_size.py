@@ -95,9 +95,7 @@ class SampleSize(errbar.Experiment):
             for n in settings.n
             for accuracy in (a, b)
             for method in PROPORTION_METHODS
-            for found in [
-                proportion(accuracy, n, power.tabled_level(level) if method == "wald" else level, method)
-            ]
+            for found in [proportion(accuracy, n, level, method)]
         ]
         rows = list(sizes.itertuples())[::-1]
         return Result(

@@ -26,7 +26,7 @@ def proportion(p: float, n: float, level: float, method: str = "wilson") -> Inte
         raise InputError(f"interval: there is no method '{method}'. {suggest(method, PROPORTION_METHODS)}")
     if not n > 0 or np.isnan(p):
         return Interval(p, np.nan, np.nan, level, PROPORTION_METHODS[method])
-    z = critical(level)
+    z = round(critical(level), 3) if method == "wald" else critical(level)  # 1.960, as tables give it
     if method == "exact":
         hits, misses, tail = p * n, (1 - p) * n, (1 - level) / 2
         low = betaincinv(hits, misses + 1, tail) if hits else 0.0

@@ -52,11 +52,6 @@ def disagreements(a: float, b: float) -> tuple[float, float, float]:
     return round(least, 12), round(independent, 12), round(most, 12)
 
 
-def tabled_level(level: float) -> float:
-    """The level whose z is that of printed tables, such as 1.960, with which Wald intervals are quoted."""
-    return float(2 * ndtr(round(_z(level), 3)) - 1)
-
-
 def _z(level: float) -> float:
     return float(ndtri((1 + level) / 2))
 

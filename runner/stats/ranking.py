@@ -2,12 +2,19 @@
 
 import numpy as np
 
+#: Ties among this many first rows, as a tree's scores have, rule out the single sort before it is paid for.
+_PROBE = 512
+
 
 def auc(positive: np.ndarray, rank: np.ndarray) -> float:
     """The share of (positive, negative) pairs in the right order, a tie counting half."""
-    above, below = rank.compress(positive), rank.compress(~positive)
-    if not len(above) or not len(below):
+    hits = np.count_nonzero(positive)
+    pairs = hits * (len(rank) - hits)
+    if not pairs:
         return np.nan
+    if (places := _untied_places(positive, rank)) is not None:
+        return float((places.sum() - hits * (hits - 1) // 2) / pairs)
+    above, below = rank.compress(positive), rank.compress(~positive)
     above.sort()
     below.sort()
     if np.isnan(above[-1]) or np.isnan(below[-1]):
@@ -15,18 +22,42 @@ def auc(positive: np.ndarray, rank: np.ndarray) -> float:
     beaten = below.searchsorted(above)
     tied = np.flatnonzero(below.take(beaten, mode="clip") == above)
     ties = (below.searchsorted(above[tied], "right") - beaten[tied]).sum()
-    return float((beaten.sum() + ties / 2) / (len(above) * len(below)))
+    return float((beaten.sum() + ties / 2) / pairs)
+
+
+def _untied_places(positive: np.ndarray, rank: np.ndarray) -> np.ndarray | None:
+    """The positives' places in ascending order, from one sort; None if the classes may tie.
+
+    Floats above zero sort as their bits do, and leave the sign bit free to make room for the class. Shifting
+    them there can merge neighbours but never swaps them, so a result without ties is exact.
+    """
+    if len(rank) <= _PROBE:
+        return None
+    probe, least, most = np.sort(rank[:_PROBE]), float(rank.min()), float(rank.max())
+    if not np.isfinite(most - least) or (probe[1:] == probe[:-1]).any():
+        return None
+    keys = np.subtract(rank, least - 1, dtype=np.float64).view(np.uint64)
+    keys <<= 1
+    keys |= positive
+    keys.sort()
+    return None if ((keys[1:] ^ keys[:-1]) == 1).any() else np.flatnonzero(keys.astype(np.uint8) & 1 == 1)
 
 
 def auc_influence(positive: np.ndarray, rank: np.ndarray) -> np.ndarray:
     """The placement values of DeLong et al. (1988), centred and divided by their class's share."""
-    level, hits, misses = _levels(positive, rank)
-    n_hits, n_misses = hits.sum(), misses.sum()
-    beats = (misses.cumsum() - misses / 2) / n_misses
-    loses = 1 - (hits.cumsum() - hits / 2) / n_hits
-    area = hits @ beats / n_hits
-    by_class = np.concatenate([(loses - area) / n_misses, (beats - area) / n_hits]) * len(rank)
-    return by_class.take(level + len(hits) * positive)
+    order = rank.argsort()
+    ascending, is_hit = rank.take(order), positive.take(order)
+    hits, misses = np.flatnonzero(is_hit), np.flatnonzero(~is_hit)
+    beaten = (hits - np.arange(len(hits))).astype(float)
+    passed = (misses - np.arange(len(misses))).astype(float)
+    if (ascending[1:] == ascending[:-1]).any():
+        above, below = ascending[hits], ascending[misses]
+        beaten = (below.searchsorted(above) + below.searchsorted(above, "right")) / 2
+        passed = (above.searchsorted(below) + above.searchsorted(below, "right")) / 2
+    influence, scale = np.empty(len(rank)), len(rank) / (len(hits) * len(misses))
+    influence[order.take(hits)] = (beaten - beaten.mean()) * scale
+    influence[order.take(misses)] = (passed.mean() - passed) * scale
+    return influence
 
 
 def average_precision(positive: np.ndarray, rank: np.ndarray) -> float:

@@ -52,7 +52,7 @@ class Repeats:
 
 class _Parts(NamedTuple):
     #: The draws that did not fail, and the variance between their scores.
-    count: int
+    draws: int
     spread: float
     #: The part of `spread` that the test rows do not explain: the fitted models truly differ.
     training: float
@@ -95,7 +95,7 @@ def _variance(repeats: Repeats, half: Repeats | None) -> Variance:
     parts = _parts(repeats)
     if parts is None:
         return UNKNOWN
-    draws = Variance(parts.spread / parts.count, parts.count - 1)
+    draws = Variance(parts.spread / parts.draws, parts.draws - 1)
     if not repeats.fixed_test:
         # Nadeau and Bengio's term, which a draw of only part of the pool shares less of.
         weighted = TEST_WEIGHT * (parts.spread - parts.training) + TRAINING_WEIGHT * parts.training
@@ -111,7 +111,7 @@ def _variance(repeats: Repeats, half: Repeats | None) -> Variance:
     # Independent samples of half the pool vary this much; the variance is taken to fall as 1 / size.
     between = halves.training / (1 - 0.5**ORDER)
     shared = between / 2 * _overlap(repeats) ** (ORDER - 1)
-    return total(draws, parts.test, Variance(shared, halves.count - 1))
+    return total(draws, parts.test, Variance(shared, halves.draws - 1))
 
 
 def _overlap(repeats: Repeats, distinct: bool = False) -> float:

@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from errbar.data.dataset import Column, Dataset
+from errbar.stats.metrics import get_metric
+from errbar.stats.resampled import Repeats, expected_difference, expected_score, needs_half
+from errbar.testing import run_in_memory
+
+ACCURACY, ERROR = get_metric("accuracy"), get_metric("error")
+
+
+def same_model_every_time(right, repeats=25, size=100):
+    """Draws that all get the same test rows right."""
+    sketches = np.tile((right - right.mean()) / len(right), (min(repeats, 25), 1))
+    return Repeats(np.full(repeats, right.mean()), sketches, size, 1000, len(right), True)
+
+
+@pytest.mark.parametrize(("repeats", "hits"), [(25, 320), (5000, 320), (25, 400)])
+def test_repeats_do_not_shrink_the_test_sets_own_error(repeats, hits):
+    found = expected_score(same_model_every_time((np.arange(400) < hits) * 1.0, repeats), ACCURACY, 0.95)
+    wilson = stats.binomtest(hits, 400).proportion_ci(method="wilson")
+    assert (found.low, found.high) == pytest.approx(wilson, abs=0.001)
+
+
+def test_a_difference_is_paired_and_signed():
+    a, b = (np.random.default_rng(0).random((2, 400)) < [[0.8], [0.74]]) * 1.0
+    pair, expected = (same_model_every_time(a), same_model_every_time(b)), stats.ttest_rel(a, b)
+    found = expected_difference(*pair, ACCURACY, 0.95)
+    assert (found.low, found.high) == pytest.approx(expected.confidence_interval(), abs=0.001)
+    assert found.p == pytest.approx(expected.pvalue, abs=0.003)
+    assert expected_difference(*pair, ERROR, 0.95).estimate == -found.estimate
+
+
+def test_a_model_is_no_better_than_itself():
+    repeats = same_model_every_time((np.arange(400) < 300) * 1.0)
+    found = expected_difference(repeats, repeats, ACCURACY, 0.95)
+    assert found.low < 0 < found.high
+    assert found.p == 1
+
+
+@pytest.mark.parametrize("good", [0, 1])
+def test_fewer_than_two_draws_give_no_bounds(good):
+    repeats = same_model_every_time((np.arange(400) < 300) * 1.0)
+    repeats.scores[good:], repeats.sketches[good:] = np.nan, np.nan
+    found = expected_score(repeats, ACCURACY, 0.95)
+    assert np.isnan([found.low, found.high]).all()
+    assert np.isnan(found.estimate) == (not good)
+
+
+def test_the_whole_pool_takes_its_training_variance_from_halves():
+    whole = same_model_every_time((np.arange(400) < 300) * 1.0, size=1000)
+    assert needs_half(1000, 1000, True, False)
+    assert np.isnan(expected_score(whole, ACCURACY, 0.95).low)
+    steady = replace(whole, size=500)
+    shaky = replace(steady, scores=steady.scores + np.linspace(-0.1, 0.1, 25))
+    assert (
+        expected_score(whole, ACCURACY, 0.95, shaky).low < expected_score(whole, ACCURACY, 0.95, steady).low
+    )
+
+
+@pytest.mark.parametrize("test_rows", [0, 1000])
+def test_the_learning_curve_covers_the_known_error_of_least_squares(test_rows):
+    """Least squares on n rows of d normal features has the test MSE (1 + 1/n)(n - 2)/(n - d - 2)."""
+    rng, d, n, held = np.random.default_rng(0), 4, 100 + test_rows, []
+    sizes = np.array([30, 100 if test_rows else 80])
+    truth = np.sqrt((1 + 1 / sizes) * (sizes - 2) / (sizes - d - 2))  # within 0.005 of the mean RMSE
+    study = {"experiment": {"name": "learning_curve", "sizes": sizes.tolist(), "forecast": []}}
+    columns, rows = tuple(Column(f"x{i}") for i in range(d)), np.arange(n)
+    for seed in range(150):
+        X = rng.normal(size=(n, d))
+        y, test = X.sum(axis=1) + rng.normal(size=n), rows[100:] if test_rows else None
+        data = Dataset("simulated", X, y, columns, "y", "regression", (), rows[:100], test)
+        curve = run_in_memory(data, study | {"models": ["linear"], "seed": seed}).tables["curve"]
+        held.append((curve["low"] <= truth) & (truth <= curve["high"]))
+    assert np.mean(held, axis=0).min() >= 0.92

@@ -128,9 +128,8 @@ class ColumnReader:
             elif row == 0 and table.line_noun != "record":
                 cure = f"{cure} If that row holds units or a second header, delete it."
             others = cells.counts[present & ~strays].sum()
-            raise InputError(
-                f"{table.place(cells, row)} is not {kind}, but {others:,} other cells are. {cure}"
-            )
+            rest = f"{others:,} other cells are" if others else "the training file's cells are"
+            raise InputError(f"{table.place(cells, row)} is not {kind}, but {rest}. {cure}")
         return values[cells.values]
 
     def _decimal_mark(self, table: Table, cells: Cells, present: NDArray[np.bool_]) -> str:

@@ -28,6 +28,12 @@ _INDEX = re.compile(r"unnamed 0( \d)?|index|idx|row ?(names?)?|#|level 0|index l
 _POSTCODE = re.compile(r"(.* )?(zip|zip ?code|post ?code|postal ?code|plz)")
 _MEASURE = re.compile(r"(.* )?(x\d*|t|year|age|time|day|week|month|size|dose)")
 
+#: Ways to name or reach a person. With many values they repeat only because the person does.
+_CONTACT = re.compile(
+    r"((full|user|nick) ?)?name|(.* )?(e ?mail( address)?|(tele)?phone( number)?|login|ssn|iban|ip address)"
+)
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+
 #: A column with an identifier's name and no more values than this is a category: five stores, say.
 _FEW = 20
 
@@ -75,6 +81,10 @@ def role_of_words(name: str, levels: list[str], rows: int) -> Role:
         return "text"
     if (len(levels) > _FEW and len(levels) > rows / 2) or len(levels) == rows >= 8:
         return "identifier"
+    if len(levels) > _FEW and _CONTACT.fullmatch(_tokens(name)):
+        return "repeated identifier"
+    if len(levels) >= 3 and all(map(_ADDRESS.fullmatch, sample)):
+        return "repeated identifier"
     serial = all(re.fullmatch(r"[^\W\d]+[-_ ]?\d{2,}|[0-9a-f-]{16,}", level, re.I) for level in sample)
     if (
         serial

@@ -114,8 +114,9 @@ def _footer(table: Table) -> str | None:
         return "a row of totals"
     numbers = [cells.values for cells in filled if cells.words is None and cells.values[-1] != 0]
     if len(texts) <= 1 and len(numbers) >= 2 and len(table) > 5:
-        sums = (np.isclose(np.nansum(x[:-1]), x[-1], rtol=1e-4) for x in numbers)
-        return "a row of totals" if all(sums) else None
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = (np.isclose(np.nansum(x[:-1]), x[-1], rtol=1e-4, atol=0) for x in numbers)
+            return "a row of totals" if all(sums) else None
     return None
 
 

@@ -1,4 +1,6 @@
-"""Look for features that would mislead: one that gives the target away, or -999 standing for missing."""
+"""Look for features that would mislead: a give-away, -999 for missing, or test rows unlike training."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -19,13 +21,15 @@ def screen(data: Dataset) -> list[Finding]:
     sentinels: dict[float, list[str]] = {}
     for column, x in zip(data.columns, X.T, strict=True):
         order = np.argsort(x)
-        share = _explained(y[order], units[order], is_number=data.task == "regression")
+        levels = x[order] if column.is_coded else None
+        share = _explained(y[order], units[order], levels, is_number=data.task == "regression")
         if share >= _GIVE_AWAY[data.task]:
             text = (
                 f"{quoted(column.name)} alone explains {share:.0%} of the variation in "
                 f"{quoted(data.target)}. If it would not be known when a prediction is needed, add it to "
                 "data.drop."
             )
+            text += " If it names people or things, add it to data.group." * (len(column.levels) > 10)
             findings.append(Finding("give_away", text, "warning"))
         if column.kind == "number" and (value := _sentinel(x[order])) is not None:
             sentinels.setdefault(value, []).append(column.name)
@@ -35,7 +39,29 @@ def screen(data: Dataset) -> list[Finding]:
             f"If it stands for missing, set data.missing=[{spell(value)}]."
         )
         findings.append(Finding("sentinel", text, "warning" if value < 0 else "note"))
-    return findings
+    return findings + list(_mismatches(data, X))
+
+
+def _mismatches(data: Dataset, training: np.ndarray) -> Iterator[Finding]:
+    """Columns in which most test cells are new to training: respelled, blank, or in other units."""
+    if data.test is None or len(data.test) < 10:
+        return
+    names = []
+    for j, test in enumerate(data.X[data.test[:: len(data.test) // _SAMPLE + 1]].T):
+        column, known = data.columns[j], training[:, j]
+        if column.is_coded:
+            new = ~np.isin(test, data.X[data.pool, j])
+        else:
+            new = (test < np.fmin.reduce(known)) | (test > np.fmax.reduce(known))
+            new |= np.isnan(test) & (np.isnan(known).mean() < 0.1)
+        if new.mean() > 0.5:
+            names.append(column.name)
+    if names:
+        text = (
+            f"In {listed(names)}, most test cells are missing, or are values that training never had. "
+            "If the test rows use other spellings or units, mend them: the scores are too low."
+        )
+        yield Finding("test_mismatch", text, "warning")
 
 
 def _sample(data: Dataset) -> Rows:
@@ -50,13 +76,16 @@ def _sample(data: Dataset) -> Rows:
     return rng.permutation(np.concatenate(picks))
 
 
-def _explained(y: np.ndarray, units: Rows, *, is_number: bool) -> float:
+def _explained(y: np.ndarray, units: Rows, levels: np.ndarray | None, *, is_number: bool) -> float:
     """The share of the target's variance, or Gini impurity, that a feature explains; `y` is sorted by it.
 
     Neighbours in that order differ only by what the feature leaves unexplained (von Neumann's ratio),
-    whatever the shape of the relation. Neighbours from one unit agree for other reasons, and do not count.
+    whatever the shape of the relation. Neighbours from one unit agree for other reasons, and do not count;
+    nor do those of different `levels`, since categories have no order.
     """
     apart = units[1:] != units[:-1]
+    if levels is not None:
+        apart &= levels[1:] == levels[:-1]
     if apart.sum() < _FEWEST_PAIRS:
         return 0.0
     gaps = np.diff(y)[apart]

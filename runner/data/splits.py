@@ -121,6 +121,8 @@ def _deal(
             if len(among := np.flatnonzero(stratum[order] == each)):
                 lengths = length[order[among]]
                 share[among] = (np.cumsum(lengths) - rng.random() * lengths) / lengths.sum()
+                if data.task == "binary" and len(among) > 1:  # however rare, it is on both sides of a split
+                    share[among[[0, -1]]] = -1, 2
         order = order[np.argsort(share, kind="stable")]
     middle = np.empty(len(order))
     middle[order] = np.cumsum(length[order]) - length[order] / 2

@@ -61,6 +61,11 @@ def test_a_file_sorted_by_label_is_split_evenly_and_fairly():
     assert np.abs(share - 0.2).max() < 4.5 * np.sqrt(0.2 * 0.8 / 500)
 
 
+def test_a_rare_class_is_on_both_sides_of_every_split():
+    data = dataset([0] * 798 + [1] * 2, test_size=0.1)
+    assert {int(data.y[RepeatedSplit(0, repeat).make(data).test].sum()) for repeat in range(50)} == {1}
+
+
 def test_copies_in_a_bootstrap_sample_share_their_fold():
     data = dataset(np.arange(60) % 2)
     (rows,) = rows_of(data, [100], 1, "bootstrap")

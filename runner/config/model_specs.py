@@ -1,6 +1,8 @@
 """The `models` section: which labels run, and with which parameters."""
 
+import json
 import math
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -84,6 +86,8 @@ def _spec(label: str, spec: Any) -> Tree:
 
 
 def _meant(text: str) -> Any:
+    if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?", text):  # a number in quotes
+        return json.loads(text)
     return _WORDS.get(text, _WORDS.get(text.lower(), text))
 
 

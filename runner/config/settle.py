@@ -34,13 +34,16 @@ def settle(
     rest = merge(*({key: side[key] for key in side if key not in _SECTIONS} for side in (study, changes)))
     experiment = _experiment(study.get("experiment"), changes.get("experiment", {}))
     usual = _experiment_defaults(experiment["name"])
-    values = merge(defaults(), rest) | {"experiment": {"name": None} | usual.get("settings", {}) | experiment}
+    values = merge(defaults(), rest) | {
+        "experiment": {"name": None} | usual_settings(experiment["name"]) | experiment
+    }
     data = _data(study.get("data"), changes.get("data", {}), frame)
     settings = None
     if data is not None:
         data |= {key: _resolve_path(key, data[key]) for key in PATH_KEYS if key in data}
         if data.get("test_size") is None:
-            data["test_size"] = usual["test_size"]
+            # With time there is one test set, so an experiment's small share for many splits does not hold.
+            data["test_size"] = (_experiment_defaults("") if data.get("time") else usual)["test_size"]
         settings = validate(DataSettings, data, "data.")
 
     def usual_models() -> Any:
@@ -55,6 +58,11 @@ def settle(
     values = _resolve(values, {"data": escape(data)}) | paths
     values["preprocess"] = validate(Preprocess, values["preprocess"], "preprocess.")
     return validate(Config, anchor(values, Path.cwd()) | {"data": settings})
+
+
+def usual_settings(name: str) -> Tree:
+    """A built-in experiment's default settings."""
+    return _experiment_defaults(name).get("settings", {})
 
 
 @cache

@@ -66,6 +66,11 @@ def test_infinity_and_none_in_either_spelling(text, value):
     assert config("s.yaml").models["m"]["C"] == value
 
 
+def test_a_number_in_quotes_is_a_number():
+    study = {"experiment": "compare", "models": {"tree": {"max_depth": "3", "grid": {"ccp_alpha": ["1e-3"]}}}}
+    assert config(study).models["tree"] == {"kind": "tree", "max_depth": 3, "grid": {"ccp_alpha": [0.001]}}
+
+
 def test_paths_start_from_the_file_or_the_working_folder(tmp_path):
     Path("sub").mkdir()
     Path("sub/s.yml").write_text("experiment: compare\ndata: {path: a.csv, target: y}")

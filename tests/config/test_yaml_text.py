@@ -49,6 +49,7 @@ def test_anchors_and_merges():
     [
         ("seed: 1\nseed: 2", "line 2: 'seed' is given twice"),
         ("data:\n\tpath: x", "line 2.*not tabs"),
+        ("data:\n  path:\xa0x\n  target: y", "no-break spaces"),
         ("- a\n- b", "expected one study"),
         ("", "expected one study"),
         ("a: 1\n---\nb: 2", "expected one study"),

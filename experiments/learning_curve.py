@@ -9,9 +9,10 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 import errbar
-from errbar import Answer, Context, Headline, InputError, Plot, Resampling, Result, plots, wording
+from errbar import Answer, Context, Headline, InputError, Plot, Resampling, Result, wording
 
 from ._forecast import add_forecast
+from ._learning_curve_figures import draw_curves
 
 DEFAULT_SIZES, FORECAST_SIZES = 8, 6  # how many sizes a curve has by default, and a forecast at least
 FORECAST_REPEATS = 50  # more would not narrow a forecast
@@ -149,14 +150,14 @@ class LearningCurve(errbar.Experiment):
         dashed = f" Dashed lines are the forecast, with its {level} band."
         yield Plot(
             "learning_curve",
-            _draw(facts, curve, None if apart else ahead),
+            draw_curves(facts, curve, None if apart else ahead),
             f"Mean {facts['metric_label']} over {self.settings.repeats:,} {kind} of each size. Bands are "
             f"{level} intervals for the expected score; bars are ± 1 sd of single fits."
             + dashed
             * (ahead is not None and not apart),
         )
         if ahead is not None and apart:
-            made = _draw(facts, result.tables["forecast_curve"], ahead)
+            made = draw_curves(facts, result.tables["forecast_curve"], ahead)
             yield Plot(
                 "forecast", made, f"The curve of draws without replacement, with {level} intervals.{dashed}"
             )
@@ -198,45 +199,6 @@ def _draws_table(context: Context, draws: Resampling) -> pd.DataFrame:
 
 
 def _plain_answer(context: Context, row: Any) -> Answer:
-    score = wording.span(errbar.Interval(row.mean, row.low, row.high, context.level))
-    text = f"Trained on {row.size:,} {context.data.size_unit}, its {context.metric.label} is {score}."
-    return Answer(row.model, None, text)
-
-
-def _draw(facts: dict[str, Any], curve: pd.DataFrame, forecast: pd.DataFrame | None) -> Any:
-    made, axes = plots.figure()
-    models, entries = list(dict.fromkeys(curve["model"])), []
-    shade = 0.18 if len(models) < 5 else 0.07
-    for i, model in enumerate(models):
-        own, style = curve[curve["model"] == model], plots.series(i)
-        band = {"color": style["color"], "linewidth": 0}
-        entries.append((axes.plot(own["size"], own["mean"], **style)[0], model))
-        axes.fill_between(own["size"], own["low"], own["high"], alpha=shade, **band)
-        beside = own["size"] * (
-            1 + 0.06 * (2 * i + 1 - len(models)) / len(models)
-        )  # so that no bar hides another
-        axes.vlines(
-            beside, own["mean"] - own["sd"], own["mean"] + own["sd"], color=style["color"], linewidth=0.8
-        )
-        if forecast is not None:
-            later = forecast[forecast["model"] == model].rename(columns={"estimate": "mean"})
-            ahead = pd.concat([own.dropna(subset="mean").tail(1), later])
-            axes.plot(
-                ahead["size"], ahead["mean"], "--", markerfacecolor="white", markevery=slice(1, None), **style
-            )
-            axes.fill_between(ahead["size"], ahead["low"], ahead["high"], alpha=shade / 2, **band)
-    entries.append(
-        (
-            axes.fill_between([], [], color=plots.GREY, alpha=0.25, linewidth=0),
-            f"{wording.percent(facts['level'])} interval",
-        )
-    )
-    entries.append((axes.plot([], [], "|", color=plots.GREY, markersize=12)[0], "± 1 sd"))
-    if forecast is not None:
-        entries.append((axes.plot([], [], "--", color=plots.GREY)[0], "forecast"))
-    plots.rein_in(axes, curve["mean"])
-    entries += plots.baseline(axes, facts["baseline"])
-    plots.log_axis(axes, [*curve["size"], *([] if forecast is None else forecast["size"])])
-    axes.set(xlabel=f"Training {facts['size_unit']} (log scale)", ylabel=facts["metric_label"])
-    plots.legend(made, entries)
-    return made
+    score = errbar.Interval(row.mean, row.low, row.high, context.level)
+    text = f"Trained on {row.size:,} {context.data.size_unit}, its {context.metric.label} is"
+    return Answer(row.model, None, f"{text} {wording.span(score)}{context.against_nothing(score)}.")

@@ -1,6 +1,7 @@
 """Figures and the page, made from what a run folder stores and from nothing else."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .config.schema import validate
 from .config.yaml_text import read_saved
@@ -11,6 +12,7 @@ from .report.page import Part, write_page
 from .report.sweep_figures import sweep_figures
 from .store.folder import Folder
 from .store.result import load_result
+from .sweep_table import sweep_ranges
 
 #: A sweep of up to this many jobs shows each job's figures and tables too.
 DETAILED_JOBS = 4
@@ -35,11 +37,17 @@ def report_sweep(folder: Folder) -> None:
         Part(load_result(job, with_tables=detailed), job, overview.facts["labels"][job.path.name])
         for job in done
     ]
-    details = answers if detailed else []
-    whole = Part(overview, folder)
-    write_page(
-        folder, overview.question, answers, [*details, whole] if "experiment" in keys else [whole, *details]
-    )
+    whole = Part(replace(overview, question="All jobs together"), folder)
+    if detailed:
+        write_page(
+            folder,
+            overview.question,
+            answers,
+            [*answers, whole] if "experiment" in keys else [whole, *answers],
+        )
+    else:
+        ranges = Part(replace(overview, answers=sweep_ranges(overview)), folder)
+        write_page(folder, overview.question, [ranges], [whole], answers)
 
 
 def redraw(folder: Folder, plugins: Sequence[str] = ()) -> None:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from .config.tree import Tree
 from .data.dataset import Finding
+from .report.wording import number
 from .store.folder import Folder
 from .store.result import Answer, Result, load_result
 
@@ -21,21 +22,20 @@ def job_label(swept: Tree) -> str:
 
 def sweep_result(folder: Folder, swept: dict[int, Tree]) -> Result:
     rows, answers, failures, questions = [], [], [], []
-    for number, values in swept.items():
-        job = Folder(folder.path / str(number))
+    for index, values in swept.items():
+        job = Folder(folder.path / str(index))
         status = job.status if (job.path / "run.json").exists() else "interrupted"
-        row = {"job": number} | {key: _cell(value) for key, value in values.items()} | {"status": status}
+        row = {"job": index} | {key: _cell(value) for key, value in values.items()} | {"status": status}
         if status != "complete":
             reason = job.record.get("error") if status == "failed" else "it did not finish"
-            failures.append(Finding("failed_job", f"Job {number} ({job_label(values)}): {reason}", "warning"))
+            failures.append(Finding("failed_job", f"Job {index} ({job_label(values)}): {reason}", "warning"))
             rows.append(row)
             continue
         result = load_result(job, with_tables=False)
-        verdicts = {each.about: each.answer for each in result.answers}
         rows += [
             row
             | {"model": h.model, "headline": h.name, "value": h.value, "low": h.low, "high": h.high}
-            | {"answer": verdicts.get(h.model)}
+            | {"answer": _verdict(result, h.model)}
             for h in result.headlines
         ] or [row]
         questions.append(result.question)
@@ -57,8 +57,35 @@ def sweep_result(folder: Folder, swept: dict[int, Tree]) -> Result:
         method=_METHOD,
         findings=failures,
         captions={"sweep": "Each job's headline number for each model."},
-        facts={"keys": keys, "labels": {str(number): job_label(values) for number, values in swept.items()}},
+        facts={"keys": keys, "labels": {str(index): job_label(values) for index, values in swept.items()}},
     )
+
+
+def sweep_ranges(sweep: Result) -> list[Answer]:
+    """Many jobs at a glance: for each model, where its headline is lowest and highest, and its verdicts."""
+    ranges = []
+    for (model, name), rows in (
+        sweep.tables["sweep"].dropna(subset="value").groupby(["model", "headline"], sort=False)
+    ):
+        ends = [rows.loc[position] for position in (rows["value"].idxmin(), rows["value"].idxmax())]
+        low, high = (f"{number(end['value'])} ({sweep.facts['labels'][str(end['job'])]})" for end in ends)
+        text = f"Over {len(rows):,} jobs, its {name} runs from {low} to {high}."
+        if len(verdicts := rows["answer"].value_counts()):
+            counts = ", ".join(f"{verdict} in {count:,}" for verdict, count in verdicts.items())
+            text += f" The answer is {counts}."
+        ranges.append(Answer(str(model), None, text if len(rows) > 1 else f"Its {name} is {low}."))
+    return ranges
+
+
+def _verdict(result: Result, model: str) -> str | None:
+    """The model's own answer, or else those for the pairs that it leads."""
+    given = {each.about: each.answer for each in result.answers}
+    pairs = [
+        f"{answer}{about.removeprefix(model)}"
+        for about, answer in given.items()
+        if about.startswith(f"{model} against ")
+    ]
+    return given.get(model) or "; ".join(pairs) or None
 
 
 def _cell(value: Any) -> Any:

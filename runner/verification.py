@@ -11,7 +11,7 @@ from .data.settings import PATH_KEYS
 from .errors import InputError
 from .plan import Plan
 from .store.folder import Folder
-from .store.result import load_result, table_path
+from .store.result import edited_tables, load_result
 from .store.tables import is_time
 
 #: The keys that say where and how a study runs, and cannot change its numbers.
@@ -67,7 +67,7 @@ def table_differences(old: Folder, new: Folder) -> list[str]:
 
 def likely_causes(old: Folder, new: Folder) -> list[str]:
     a, b = old.record, new.record
-    causes = [f"{path} was edited after its run" for each in (old, new) for path in _edited(each)]
+    causes = [f"{path} was edited after its run" for each in (old, new) for path in edited_tables(each)]
     if a["study"] != b["study"]:
         causes.append("the settings differ from those that the first run used")
     causes += [f"the data differ (data.{key})" for key in _changed(a["inputs"], b["inputs"])]
@@ -85,13 +85,6 @@ def likely_causes(old: Folder, new: Folder) -> list[str]:
 
 def _changed(a: Tree, b: Tree) -> list[str]:
     return [key for key in a | b if a.get(key) != b.get(key)]
-
-
-def _edited(folder: Folder) -> list[str]:
-    paths = {table_path(folder, name): digest for name, digest in folder.record.get("tables", {}).items()}
-    return [
-        str(path) for path, digest in paths.items() if hashlib.sha256(path.read_bytes()).hexdigest() != digest
-    ]
 
 
 def _difference(a: pd.DataFrame, b: pd.DataFrame) -> str | None:

@@ -10,8 +10,10 @@ from contextlib import contextmanager
 from ..data.dataset import Finding
 from ..errors import RunError
 from ..report import table_text
+from ..reporting import DETAILED_JOBS
 from ..store.folder import Folder
 from ..store.run import Run
+from ..sweep_table import sweep_ranges
 from .columns import aligned
 
 MAX_ROWS, MAX_ANSWERS = 40, 12
@@ -22,11 +24,12 @@ def show_run(run: Run) -> None:
     for finding in result.findings if not run.folder.is_sweep else _sweep_findings(run):
         _say(f"{finding.severity.capitalize()}: {finding.text}", notice=True)
     _say(result.question)
-    for each in result.answers[:MAX_ANSWERS]:
+    answers = sweep_ranges(result) if len(run.jobs) > DETAILED_JOBS else result.answers
+    for each in answers[:MAX_ANSWERS]:
         verdict = f"{each.answer.capitalize()}. " if each.answer else ""
         _say(f"{each.about}: {verdict}{each.text}", indent="  ")
-    if len(result.answers) > MAX_ANSWERS:
-        _say(f"and {len(result.answers) - MAX_ANSWERS:,} more answers", indent="  ")
+    if len(answers) > MAX_ANSWERS:
+        _say(f"and {len(answers) - MAX_ANSWERS:,} more answers", indent="  ")
     for summary in dict.fromkeys(each.answers["facts"].get("summary") for each in _complete(run)):
         if summary:
             print()

@@ -11,8 +11,9 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
+from ..data.dataset import Finding
 from ..store.folder import Folder
-from ..store.result import Result
+from ..store.result import Result, edited_tables
 from . import table_text
 from .figures import stored_figures
 
@@ -29,19 +30,27 @@ class Part:
     label: str = ""
 
 
-def write_page(folder: Folder, title: str, answers: Sequence[Part], details: Sequence[Part]) -> None:
-    """The page opens with the answers of some parts, and goes on with the figures and tables of some."""
+def write_page(
+    folder: Folder, title: str, answers: Sequence[Part], details: Sequence[Part], jobs: Sequence[Part] = ()
+) -> None:
+    """The page has `answers`, then the figures and tables of `details`, then the answers of more `jobs`."""
     findings = list(
-        dict.fromkeys(finding for part in (*answers, *details) for finding in part.result.findings)
+        dict.fromkeys(finding for part in (*answers, *details, *jobs) for finding in part.result.findings)
     )
-    summaries = list(dict.fromkeys(part.result.facts.get("summary") for part in answers))
+    for path in (path for part in details for path in edited_tables(part.folder)):
+        text = f"{path.name} was changed after the run, so this page may not show what the run found."
+        findings.append(Finding("edited_table", text, "warning"))
+    summaries = list(dict.fromkeys(part.result.facts.get("summary") for part in (*answers, *jobs)))
     page = _template().render(
         title=title,
         answers=answers,
+        jobs=jobs,
         summaries=[each for each in summaries if each],
         findings=sorted(findings, key=lambda finding: finding.severity != "warning"),
         details=[_details(part) for part in details],
-        steps=list(dict.fromkeys(step for part in answers for step in part.result.facts.get("steps", ()))),
+        steps=list(
+            dict.fromkeys(step for part in (*answers, *jobs) for step in part.result.facts.get("steps", ()))
+        ),
         record=folder.record,
         command=f"errbar rerun {shlex.quote(str(folder.path))}",
     )

@@ -148,4 +148,5 @@ def rein_in(axes: "Axes", values: ArrayLike) -> None:
         tame = finite[np.abs(finite - middle) <= reach]
         margin = 0.25 * (np.ptp(tame) or reach)
         axes.set_ylim(max(low, tame.min() - margin), min(high, tame.max() + margin))
-        axes.set_title("Some values lie beyond this axis; see the table", loc="right", fontsize=9, color=GREY)
+        note = "Some values lie beyond\nthis axis; see the table"
+        axes.text(0.99, 0.99, note, transform=axes.transAxes, ha="right", va="top", fontsize=9, color=GREY)

@@ -42,7 +42,12 @@ def _against(rows: pd.DataFrame, key: str, varied: list[str], name: str) -> tupl
         entries.append(
             (
                 artist,
-                ", ".join([str(values[0]), *(f"{k}={v}" for k, v in zip(others, values[1:], strict=False))]),
+                ", ".join(
+                    [
+                        str(values[0]),
+                        *(f"{k.rpartition('.')[2]}={v}" for k, v in zip(others, values[1:], strict=False)),
+                    ]
+                ),
             )
         )
     if (

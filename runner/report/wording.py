@@ -17,8 +17,8 @@ def number(value: float, places: int | None = None) -> str:
     if not math.isfinite(value):
         return "unknown" if math.isnan(value) else str(value)
     places = decimals(value) if places is None else places
-    if 0 < abs(value) < 1e-6 and places == 6:
-        return f"{value:.1e}"
+    if abs(value) >= 1e12 or (0 < abs(value) < 1e-5 and places == 6):
+        return f"{value:.2e}"
     return f"{round(value, places) + 0.0:,.{places}f}"
 
 
@@ -54,10 +54,13 @@ def judge(gain: Interval, min_effect: float, size: int, unit: str) -> tuple[Verd
     distance = abs(gain.estimate - min_effect)
     reach = gain.estimate - gain.low if gain.estimate > min_effect else gain.high - gain.estimate
     if not math.isfinite(reach):
-        return verdict, "More repeats, or more data, are needed for an interval."
+        return verdict, "There is too little to go on for an interval."
     reach *= 1 + ndtri(0.8) / ndtri((1 + gain.level) / 2)
     if reach > 10 * distance:
-        return verdict, f"That is so near {bar} that even 100 times the {unit} might not settle it."
+        return (
+            verdict,
+            f"It may be more or less than {bar}, and even 100 times the {unit} might not settle it.",
+        )
     needed = round_up(size * (reach / distance) ** 2)
     return (
         verdict,

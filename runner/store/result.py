@@ -59,7 +59,7 @@ def save_result(folder: Folder, result: Result) -> dict[str, str]:
     digests, index = {}, {}
     for name, table in result.tables.items():
         text = tables.to_csv(table)
-        folder.write(table_path(folder, name), text)
+        folder.write(_table_path(folder, name), text)
         digests[name] = hashlib.sha256(text.encode()).hexdigest()
         index[name] = {"text_columns": tables.text_columns(table), "caption": result.captions.get(name, "")}
     answers = {
@@ -81,7 +81,7 @@ def load_result(folder: Folder, *, with_tables: bool = True) -> Result:
     return Result(
         question=stored["question"],
         answers=[Answer(**each) for each in stored["answers"]],
-        tables={name: _read_table(table_path(folder, name), index[name]["text_columns"]) for name in index},
+        tables={name: _read_table(_table_path(folder, name), index[name]["text_columns"]) for name in index},
         method=stored["method"],
         headlines=[Headline(**each) for each in stored["headlines"]],
         findings=[Finding(**each) for each in stored["findings"]],
@@ -90,7 +90,13 @@ def load_result(folder: Folder, *, with_tables: bool = True) -> Result:
     )
 
 
-def table_path(folder: Folder, name: str) -> Path:
+def edited_tables(folder: Folder) -> list[Path]:
+    """The stored tables whose SHA-256 is not the one that their run recorded."""
+    digests = {_table_path(folder, name): digest for name, digest in folder.record.get("tables", {}).items()}
+    return [path for path in digests if hashlib.sha256(path.read_bytes()).hexdigest() != digests[path]]
+
+
+def _table_path(folder: Folder, name: str) -> Path:
     return folder.path / ("sweep.csv" if name == "sweep" and folder.is_sweep else f"tables/{name}.csv")
 
 

@@ -71,6 +71,8 @@ def test_one_edited_number_is_caught(run, cli):
     assert done.status == 1
     assert "draws.csv: 1 cell differs in line 4, 'score': 0.5 against" in done.out
     assert "draws.csv was edited after its run" in done.out
+    cli("report", run.path)
+    assert "draws.csv was changed after the run" in (run.path / "report.html").read_text()
 
 
 def test_other_splits_and_versions_are_named_as_causes(run, cli, monkeypatch):

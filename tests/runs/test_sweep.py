@@ -33,7 +33,7 @@ def test_a_sweep_is_one_folder_whose_jobs_equal_single_runs(cli):
     assert table_differences(single.folder, run.jobs[4].folder) == []
     assert run.tables["sweep"]["value"][4] == single.tables["curve"]["mean"].iloc[-1]
     assert (run.path / "figures/sweep.png").exists()
-    assert (run.path / "report.html").read_text().count('class="answer ') == 6
+    assert (run.path / "report.html").read_text().count('class="answer ') == 1 + 6  # the range, and each job
     assert "identical" in cli("rerun", run.path).out
     assert errbar.rerun(run.path, ["level=0.9"]).record["parent"]["changed"] == ["level"]
 

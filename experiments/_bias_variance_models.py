@@ -178,7 +178,7 @@ def _answer(context: Context, loss: str, best: pd.Series, variant: Variant, trie
     if math.isclose(best["total"], 0, abs_tol=1e-20):
         return text
     text += f" Bias and noise make {bias} of it, and the luck of the training sample (variance) {variance}."
-    if best["variance"] < 0:
+    if round(best["variance"], places) < 0:
         text += " It is below zero because chance sometimes corrects a prediction that is usually wrong."
     if best["variance"] > LARGE_PART * best["total"]:
         return f"{text} That luck is a large part: more rows or an average of many fits should lower it."

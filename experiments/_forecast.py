@@ -28,8 +28,11 @@ def add_forecast(
     rows, backtests, answers = [], [], []
     for plain in result.answers:
         own = usable[usable["model"] == plain.about]
-        if own.empty:
-            answers.append(_declined(plain, "too many draws failed"))
+        # A rise from the worst possible score says nothing of when, or whether, it will come.
+        if own.empty or (context.metric.sign > 0 and own["mean"].iloc[-1] == context.metric.low):
+            answers.append(
+                _declined(plain, "too many draws failed" if own.empty else "it has not begun to rise")
+            )
             continue
         errors = _errors(draws[draws["model"] == plain.about], own["size"])
         curve = fit_curve(own["size"], own["mean"], context.metric.name, errors)
@@ -39,7 +42,7 @@ def add_forecast(
             continue
         start = today if sizes[0] > today else int(own["size"].iloc[-1])
         rows += [_row(context, curve, own.iloc[-1], start, size) for size in sizes]
-        answers.append(_answer(context, plain.about, curve, start, sizes[0], target))
+        answers.append(_answer(context, plain, curve, start, sizes[0], target))
     result.answers = answers
     result.tables["forecast"] = table = pd.DataFrame(rows, columns=_COLUMNS)
     if data.group:
@@ -74,7 +77,7 @@ def _row(context: Context, curve: Curve, end: pd.Series, start: int, size: int) 
 
 
 def _answer(
-    context: Context, model: str, curve: Curve, start: int, size: int, target: float | None
+    context: Context, plain: Answer, curve: Curve, start: int, size: int, target: float | None
 ) -> Answer:
     metric, unit = context.metric, context.data.size_unit
     score, gain = curve.at(start, context.level).estimate, curve.gain(size, context.level, start)
@@ -82,7 +85,7 @@ def _answer(
     verdict = gain.verdict(bar)
     text = (
         f"Going from {start:,} to {size:,} {unit} should {'raise' if metric.sign > 0 else 'lower'} its "
-        f"{metric.label}, now about {wording.number(score)}, by {wording.span(gain)}. "
+        f"{metric.label} by {wording.span(gain)}. "
         f"That {_THAN[verdict]} the {wording.number(bar)} worth acting on."
     )
     if verdict == "unclear":
@@ -92,10 +95,11 @@ def _answer(
                 text += f" It is probably {side}: all of the {level:.0%} interval is."
                 break
         text += f" To settle it, add some of those {unit} and run this again."
+    text += f" {plain.text}"
     if target is not None and metric.sign * (score - target) >= 0:
         text += f" The target of {target:g} is already met."
     elif target is not None and (needed := curve.size_for(target)):
         text += f" The target of {target:g} would take about {wording.round_up(needed):,} {unit}."
     elif target is not None:
         text += f" The target of {target:g} is beyond what this curve is forecast to reach."
-    return Answer(model, verdict, text)
+    return Answer(plain.about, verdict, text)

@@ -40,6 +40,12 @@ class BiasVariance(errbar.Experiment):
                 f"experiment.{'vary' if settings.vary else 'loss'}: this needs a table. Set data.path and "
                 "data.target, or data=NAME. Without one, polynomials of experiment.orders are fitted."
             )
+        made_up = self.changed("function", "domain", "noise", "points", "orders", "test_points")
+        if context.has_data and made_up:
+            raise InputError(
+                f"experiment.{made_up[0]}: this is for polynomials on a known function, not for a table. "
+                "To vary a model's complexity, use experiment.vary."
+            )
         return self._study(context).check(context)
 
     def run(self, context: Context) -> Result:

@@ -51,7 +51,7 @@ class Compare(errbar.Experiment):
         return Result(
             question="Is one model really better than another?",
             answers=[
-                _answer(context, labels[a], labels[b], gain, bar)
+                _answer(context, labels[a], labels[b], gain, bar, scores[a])
                 for (a, b), gain, bar in zip(pairs, gains, bars, strict=True)
             ],
             tables={
@@ -129,12 +129,15 @@ class Compare(errbar.Experiment):
         yield Plot("scores", made, f"Each model's {label} with its {level} interval, best first.")
 
 
-def _answer(context: Context, a: str, b: str, gain: Interval, bar: float) -> Answer:
+def _answer(context: Context, a: str, b: str, gain: Interval, bar: float, best: Interval) -> Answer:
     data = context.data
     tested = data.pool if data.test is None else data.test
     unit = data.size_unit if data.test is None else f"test {data.size_unit}"
     verdict, reason = wording.judge(gain, bar, data.size_of(tested), unit)
-    lead = f"{a} leads {b} by {wording.span(replace(gain, level=context.level), context.metric.label)}."
+    lead = wording.span(replace(gain, level=context.level))
+    text = f"{a} leads {b} in {context.metric.label} by {lead}. {reason}"
     if verdict != "yes" and gain.low > 0:
-        lead += " The lead is more than chance."
-    return Answer(f"{a} against {b}", verdict, f"{lead} {reason}")
+        text += " The lead is more than chance."
+    if weak := context.against_nothing(best):
+        text += f" But {a} scores {wording.span(best)}{weak}."
+    return Answer(f"{a} against {b}", verdict, text)

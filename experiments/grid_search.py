@@ -186,6 +186,7 @@ def _alternatives(found: Searched) -> str:
     if len(found.table) - failed > 1:
         others = len(found.table) - 1
         text = f" Of the other settings, {alike:,} of {others:,} cannot be told from it."
+        text = text if alike else " Every other setting is clearly worse."
     if found.simplest != found.best:
         text += f" The simplest that does about as well is {search.spell(found.settings[found.simplest])}."
     return text + f" {failed:,} of the settings failed and could not win." * bool(failed)

@@ -48,6 +48,8 @@ class Pca(errbar.Experiment):
 
     def check(self, context: Context) -> int:
         data, wanted = context.data, self.settings.components
+        if len(self.changed("variance", "components")) == 2:
+            raise InputError("experiment.components: give this or experiment.variance, not both.")
         if context.config.preprocess.impute == "none" and np.isnan(data.X).any():
             raise InputError("preprocess.impute: PCA cannot take missing numbers. Choose mean or median.")
         X = errbar.Sample(data, context.holdout().train, context.seed).encode(context.config.preprocess).X
@@ -80,6 +82,8 @@ class Pca(errbar.Experiment):
         count = min(self.settings.components or fewest, len(shares))
         kept = f"{count:,} component{'s' * (count > 1)} in place of {width:,} columns"
         lead = f"Keeping {kept} holds {cumulative[count - 1]:.1%} of the variance"
+        if count == width:
+            lead = f"Nothing is reduced: all {count:,} components are kept. That only rotates the columns"
 
         models = [each for model in context.models for each in (model, _reduced(model, count))]
         keep = {metric.needs, "rank"} if _has_roc(context) else {metric.needs}
@@ -204,6 +208,8 @@ def _answer(
     verdict, reason = wording.judge(cost, bar, data.size_of(split.test), f"test {data.size_unit}")
     sign = ", where below zero is a gain" if cost.low < 0 else ""
     better = " The components do better, by more than chance." if cost.high < 0 else ""
+    if abs(cost.estimate) < NOTHING * abs(whole.estimate):
+        cost = replace(cost, estimate=0.0)
     text = (
         f"{lead}, and takes {context.metric.label} from {wording.number(whole.estimate)} to "
         f"{wording.number(reduced.estimate)}: a loss of {wording.span(cost)}{sign}. {reason}{better}"

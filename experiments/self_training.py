@@ -243,7 +243,7 @@ def _answer(
         return Answer(about, "no", f"It was not sure enough of any of the {rows}, so nothing changed.")
     right = "" if np.isnan(row["added_right"]) else f" ({row['added_right']:.0%} labelled right)"
     tested = data.pool if data.test is None else data.test
-    unit = f"{'labelled' if data.test is None else 'test'} {data.size_unit}"
+    unit = f"{'' if data.test is None else 'test '}{data.size_unit}"
     verdict, reason = wording.judge(gain, row["min_effect"], data.size_of(tested), unit)
     return Answer(
         about,

@@ -56,6 +56,12 @@ class Context:
         """The score of a model that ignores the features."""
         return baseline_score(self.data, self.metric)
 
+    def against_nothing(self, score: Interval) -> str:
+        """A clause for a score whose interval reaches that of doing nothing; else nothing."""
+        worst = score.low if self.metric.greater_is_better else score.high
+        weak = self.metric.sign * (worst - self.baseline) <= 0
+        return f", which is not clearly better than doing nothing ({number(self.baseline)})" * bool(weak)
+
     def min_effect(self, score: float) -> float:
         """The smallest gain worth acting on. `score` is what a share, such as 1%, is a share of."""
         given = self.config.min_effect

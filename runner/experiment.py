@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from .config.schema import Settings
+from .config.settle import usual_settings
 from .store.result import Result
 
 if TYPE_CHECKING:
@@ -31,6 +32,11 @@ class Experiment:
         then has those values.
         """
         return None
+
+    def changed(self, *keys: str) -> list[str]:
+        """Those of these settings that differ from their defaults in conf/."""
+        usual = usual_settings(self.name)
+        return [key for key in keys if getattr(self.settings, key) != usual[key]]
 
     def run(self, context: "Context") -> Result:
         """Do the work through `context.evaluate` and `context.map`. A resume calls this anew."""

@@ -1,6 +1,7 @@
 """Everything that is read and checked before work starts, and before there is a run folder."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,11 +13,12 @@ from .config.schema import Config, validate
 from .config.settle import settle
 from .config.tree import Tree
 from .context import Context, check_tasks
-from .data.dataset import Dataset
+from .data.dataset import Dataset, Finding
 from .data.load import load_dataset
 from .data.packaged import locate
 from .data.settings import DataSettings
 from .errors import InputError
+from .evaluation.baseline import baseline_score
 from .experiment import Experiment
 from .models.kinds import build_model
 from .models.model import Model
@@ -57,6 +59,8 @@ class Plan:
     #: The SHA-256 of each plug-in file in use.
     plugins: dict[str, str]
     fits: int | None = None
+    #: A section that was given, and that this experiment has no use for.
+    unused: str | None = None
 
     @property
     def inputs(self) -> dict[str, str]:
@@ -77,6 +81,9 @@ class Plan:
         with one_thread():
             result = self.experiment.run(context)
         findings = [*(self.data.findings if self.data else ()), *result.findings, *context.findings()]
+        if self.unused:
+            text = f"{self.experiment.name} runs without a table here, so it ignores '{self.unused}'."
+            findings.append(Finding("unused_settings", text, "warning"))
         findings.sort(key=lambda finding: finding.severity != "warning")
         facts = {"level": context.level} | (_facts(context) if self.data else {}) | result.facts
         return replace(result, findings=findings, facts=facts), context.splits_digest
@@ -92,8 +99,9 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
     experiment = kind(validate(kind.Settings, given, "experiment."))
     if config.data is None and kind.data == "needed":
         raise InputError(f"data: {name} needs a table. Set data.path and data.target, or data=NAME.")
-    data, models = None, []
+    data, models, unused = None, [], None
     if config.data is None or kind.data == "unused":
+        unused = "data" if config.data else "models" if config.models else None
         config = config.model_copy(update={"data": None, "models": {}})
     else:
         data = loader(config.data)
@@ -106,7 +114,7 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
     fits = experiment.check(Context(config, data, models, Stages()))
     check_tasks(fits or 0)
     config = config.model_copy(update={"experiment": {"name": name} | experiment.settings.model_dump()})
-    return Plan(config, experiment, data, models, plugins.used, fits)
+    return Plan(config, experiment, data, models, plugins.used, fits, unused)
 
 
 def _scoring(config: Config, data: Dataset) -> dict[str, Any]:
@@ -116,6 +124,18 @@ def _scoring(config: Config, data: Dataset) -> dict[str, Any]:
         raise InputError(
             f"metric: {metric.name} does not suit '{data.target}', which is read as {_TASK_NAME[data.task]}. "
             f"Choose from {fitting}, or set data.task."
+        )
+    if isinstance(config.min_effect, float) and config.min_effect >= metric.high - metric.low:
+        raise InputError(
+            f"min_effect: {metric.label} cannot differ by {config.min_effect:g}. "
+            f"For points write {config.min_effect / 100:g}, and for a share of the score "
+            f"{config.min_effect:g}%."
+        )
+    if data.test is not None and math.isnan(baseline_score(data, metric)):
+        same = f"are all '{data.classes[data.y[data.test[0]]]}'" if data.classes else "have one value"
+        raise InputError(
+            f"metric: {metric.label} is undefined on the {len(data.test):,} test rows, which {same}. "
+            "Give other test rows, or choose another metric."
         )
     usual = "1%" if metric.in_target_units else 0.01
     return {"metric": metric.name, "min_effect": usual if config.min_effect is None else config.min_effect}

@@ -75,10 +75,7 @@ def winner_text(
             f"The best of {len(settings):,} settings is {spell(settings[winner])}. Its {score}, or "
             f"{wording.span(corrected)} without the luck of having been picked."
         )
-    text += f" On the test rows it is {wording.span(test)}"
-    if metric.sign * ((test.low if metric.greater_is_better else test.high) - context.baseline) <= 0:
-        text += f", which is not clearly better than doing nothing ({wording.number(context.baseline)})"
-    return f"{text}."
+    return f"{text} On the test rows it is {wording.span(test)}{context.against_nothing(test)}."
 
 
 def plot_of(model: str, result: Result, name: str, made: "Figure", caption: str) -> plots.Plot:

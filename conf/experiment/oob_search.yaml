@@ -9,3 +9,4 @@ models:
         max_features: [0.3, 0.6]
         max_depth: [3, 6, 12, null]
         min_samples_leaf: [10, 3, 1]
+  regression: [subspace_forest] # refused, with the reason

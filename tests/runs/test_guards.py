@@ -1,0 +1,87 @@
+"""Studies that would give a confident answer to the wrong question."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from made_up import QUICK, customers
+
+import errbar
+from errbar.api import plan_of
+
+COMPARE = {"experiment": "compare", "data": {"target": "y"}, "models": ["logistic", "tree"], "report": False}
+
+
+def codes(plan):
+    return [finding.code for finding in plan.data.findings]
+
+
+def people(column, values):
+    """Sixty people with five rows each, and a label that is noise."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({column: values, "y": rng.integers(2, size=60)}).loc[np.repeat(range(60), 5)]
+    return frame.assign(x=rng.normal(size=300))
+
+
+NAMES = [f"{first}{last}" for first in ("an", "bo", "cy", "di", "ed", "flo") for last in "bcdfghjklm"]
+
+
+@pytest.mark.parametrize(
+    ("column", "values"), [("Name", NAMES), ("who", [f"{name}@example.org" for name in NAMES])]
+)
+def test_repeated_names_and_addresses_need_a_choice(column, values):
+    with pytest.raises(errbar.InputError, match=r"data\.group"):
+        plan_of(COMPARE, [], people(column, values))
+
+
+def test_a_category_that_fixes_the_target_is_a_give_away():
+    assert "give_away" in codes(plan_of(COMPARE, [], people("tag", NAMES)))
+
+
+@pytest.mark.parametrize(
+    "change", [{"plan": lambda t: t["plan"] + " plan"}, {"age": np.nan}, {"age": lambda t: 12 * t["age"]}, {}]
+)
+def test_a_test_file_unlike_training_is_a_finding(change):
+    customers(seed=1).assign(**change).to_csv("test.csv", index=False)
+    assert ("test_mismatch" in codes(plan_of(COMPARE, ["data.test_path=test.csv"], customers()))) == bool(
+        change
+    )
+
+
+def test_a_test_file_of_one_class_is_refused():
+    customers(seed=1).assign(y="No").to_csv("test.csv", index=False)
+    with pytest.raises(errbar.InputError, match="test rows, which are all 'No'"):
+        plan_of(COMPARE, ["data.test_path=test.csv"], customers())
+
+
+def test_a_winner_that_does_not_beat_doing_nothing_says_so():
+    noise = customers(task="regression").assign(y=np.random.default_rng(1).normal(size=300))
+    for overrides in (["models=[knn,tree]"], ["experiment=learning_curve", "models=knn", *QUICK]):
+        (answer,) = errbar.run(COMPARE, overrides, data=noise).answers["answers"]
+        assert "not clearly better than doing nothing" in answer["text"]
+
+
+def test_time_keeps_the_usual_test_share():
+    assert len(plan_of(COMPARE, ["data.time=day"], customers().assign(day=range(300))).data.test) == 60
+
+
+@pytest.mark.parametrize(
+    ("study", "overrides", "message"),
+    [
+        ("demo_compare", ["min_effect=5"], "For points write 0.05"),
+        ("polynomials", ["data=diabetes", "experiment.noise=5"], "not for a table"),
+        (
+            None,
+            ["experiment=pca", "data=iris", "experiment.components=2", "experiment.variance=0.5"],
+            "not both",
+        ),
+        (None, ["experiment=oob_search", "data=diabetes"], "predicts classes"),
+    ],
+)
+def test_settings_that_cannot_be_meant_are_refused(study, overrides, message):
+    with pytest.raises(errbar.InputError, match=message):
+        plan_of(study, overrides)
+
+
+def test_models_without_data_are_not_ignored_in_silence():
+    findings = errbar.run("polynomials", ["models=tree", "report=false"]).answers["findings"]
+    assert [each["code"] for each in findings] == ["unused_settings"]

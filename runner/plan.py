@@ -90,7 +90,7 @@ class Plan:
 
 
 def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
-    config = settle(study, changes, lambda settings: loader(settings).task, frame=loader.frame is not None)
+    config = settle(study, changes, loader, frame=loader.frame is not None)
     if config.backend == "dask" and not config.scheduler:
         raise InputError("scheduler: backend=dask needs the scheduler's address, such as tcp://host:8786.")
     plugins = Plugins(config.plugins)
@@ -113,7 +113,9 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
             models.append(build_model(label, spec, config.preprocess, data, plugins.import_module))
     fits = experiment.check(Context(config, data, models, Stages()))
     check_tasks(fits or 0)
-    config = config.model_copy(update={"experiment": {"name": name} | experiment.settings.model_dump()})
+    config = config.model_copy(
+        update={"experiment": {"name": name} | experiment.settings.model_dump(mode="json")}
+    )
     return Plan(config, experiment, data, models, plugins.used, fits, unused)
 
 
@@ -158,9 +160,11 @@ def _facts(context: Context) -> dict[str, Any]:
         task += f", positive '{data.positive}' ({data.y[data.pool].mean():.1%} of rows)"
     groups = f" in {data.size_of(data.pool):,} groups" if data.group else ""
     tested = "" if data.test is None else f" and {len(data.test):,} test rows"
+    spare = f" {len(data.unlabelled):,} more rows have no label." * bool(len(data.unlabelled))
     summary = (
-        f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, {len(data.columns):,} features. "
-        f"Target '{data.target}': {task}. Doing nothing scores {metric.label} {number(context.baseline)}."
+        f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, {len(data.columns):,} "
+        f"features.{spare} Target '{data.target}': {task}. Doing nothing scores {metric.label} "
+        f"{number(context.baseline)}."
     )
     return {
         "metric": metric.name,

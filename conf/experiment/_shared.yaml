@@ -3,3 +3,7 @@ test_size: 0.2
 models:
   classification: [logistic, forest]
   regression: [linear, forest]
+# On a large table a full-grown forest takes hours and gigabytes.
+large_table:
+  rows: 50000
+  swap: {forest: boosting}

@@ -9,7 +9,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError, suggest
+from ..errors import InputError
 
 if TYPE_CHECKING:
     from ..data.dataset import Dataset
@@ -39,10 +39,12 @@ def main(args: list[str]) -> int:
     if output.exists():
         raise InputError(f"{output} exists already. Delete it, or name another file with --output.")
 
+    from ..config.overrides import changes_of
     from ..data.describe import describe
 
     path = str(Path(os.path.expanduser(options.file)).absolute())
-    data, given = _read({"path": path, "target": options.target} | _parse(options.settings))
+    changes = {key.removeprefix("data."): value for key, value in changes_of(options.settings).items()}
+    data, given = _read({"path": path, "target": options.target} | changes)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with output.open("x", encoding="utf-8") as file:
@@ -55,32 +57,14 @@ def main(args: list[str]) -> int:
     return 0
 
 
-def _parse(settings: list[str]) -> dict[str, Any]:
-    from ..data.settings import DataSettings
-
-    given: dict[str, Any] = {}
-    for setting in settings:
-        key, equals, value = setting.removeprefix("data.").partition("=")
-        if not equals or key not in DataSettings.model_fields:
-            raise InputError(f"{setting}: expected data.KEY=VALUE. {suggest(key, DataSettings.model_fields)}")
-        is_list = value.startswith("[") and value.endswith("]")
-        given[key] = [item.strip(" '\"") for item in value[1:-1].split(",") if item] if is_list else value
-    return given
-
-
 def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
     """The data and the settings that read it: the first repeated identifier is the group, and others go."""
-    from pydantic import ValidationError
-
+    from ..config.schema import validate
     from ..data.features import RepeatedIdentifierError
     from ..data.load import load_dataset
     from ..data.settings import DataSettings
 
-    try:
-        settings = DataSettings(**given)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"data.{problem['loc'][0]}: {problem['msg']}.") from None
+    settings = validate(DataSettings, given, "data.")
     try:
         return load_dataset(settings), settings.model_dump(mode="json", include=set(given))
     except RepeatedIdentifierError as error:
@@ -91,6 +75,7 @@ def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
 
 
 def _study(data: Dataset, given: dict[str, Any], folder: Path) -> str:
+    from ..config.settle import usual_models
     from ..data.settings import PATH_KEYS
 
     values = {"path": given["path"], "target": data.target, "task": data.task}
@@ -107,7 +92,8 @@ def _study(data: Dataset, given: dict[str, Any], folder: Path) -> str:
     for key, value in values.items():
         line = f"  {key}: {_inline(value)}"
         lines.append(f"{line:<28}  # {_COMMENTS[key]}" if key in _COMMENTS else line)
-    lines.append(f"models: [{'linear' if data.task == 'regression' else 'logistic'}, forest]")
+    lines.append("# Each experiment has default models. To choose (`errbar list` shows the kinds):")
+    lines.append(f"# models: [{', '.join(usual_models('learning_curve', data))}]")
     return "\n".join(lines) + "\n"
 
 

@@ -79,10 +79,20 @@ def _spec(label: str, spec: Any) -> Tree:
     if not isinstance(spec, dict):
         raise InputError(f"models.{label}: expected a kind and its parameters, not {spec!r:.80}.")
     spec = {str(k).lower() if str(k).lower() in ("kind", "grid") else str(k): v for k, v in spec.items()}
+    if odd := [key for key, value in spec.items() if not _is_plain(value)]:
+        raise InputError(
+            f"models.{label}.{odd[0]}: a config holds numbers and text. Write an estimator as {{kind: ...}}."
+        )
     kind = str(spec.pop("kind", label)).strip()
     if not spec.get("grid"):
         spec.pop("grid", None)
     return {"kind": kind if "." in kind else kind.lower()} | map_text(spec, _meant)
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | None)
 
 
 def _meant(text: str) -> Any:

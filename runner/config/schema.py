@@ -19,7 +19,9 @@ Listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int | 
 class Settings(BaseModel):
     """The base of an experiment's typed settings. Unknown keys are refused."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, ser_json_inf_nan="constants", defer_build=True
+    )
 
 
 class Config(Settings):

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..data.dataset import Task
+from ..data.dataset import Dataset
 from ..data.settings import PATH_KEYS, DataSettings
 from ..errors import InputError, suggest
 from ..models.preprocess import Preprocess
@@ -26,9 +26,9 @@ _SECTIONS = ("experiment", "data", "models", MODEL_CHOICE)
 
 
 def settle(
-    study: Tree, changes: Tree, task_of: Callable[[DataSettings], Task], *, frame: bool = False
+    study: Tree, changes: Tree, load: Callable[[DataSettings], Dataset], *, frame: bool = False
 ) -> Config:
-    """`task_of` is asked only where a default depends on it. `frame`: a DataFrame is the data."""
+    """`load` is called only where a default depends on it. `frame`: a DataFrame is the data."""
     check_keys({key: None for key in changes if key != MODEL_CHOICE}, Config.model_fields)
     changes = anchor(changes, Path.cwd())
     rest = merge(*({key: side[key] for key in side if key not in _SECTIONS} for side in (study, changes)))
@@ -46,18 +46,24 @@ def settle(
             data["test_size"] = (_experiment_defaults("") if data.get("time") else usual)["test_size"]
         settings = validate(DataSettings, data, "data.")
 
-    def usual_models() -> Any:
-        if settings is None:
-            return []
-        return usual["models"]["regression" if task_of(settings) == "regression" else "classification"]
-
-    if values["metric"] is None and "metric" in usual and settings and task_of(settings) != "regression":
-        values["metric"] = usual["metric"]
-    values["models"] = settle_models(study.get("models"), changes, usual_models)
+    values["models"] = settle_models(
+        study.get("models"),
+        changes,
+        lambda: usual_models(experiment["name"], load(settings)) if settings else [],
+    )
     paths = {key: _resolve_path(key, values.pop(key)) for key in ("output_dir", "plugins")}
     values = _resolve(values, {"data": escape(data)}) | paths
     values["preprocess"] = validate(Preprocess, values["preprocess"], "preprocess.")
     return validate(Config, anchor(values, Path.cwd()) | {"data": settings})
+
+
+def usual_models(name: str, data: Dataset) -> Any:
+    """An experiment's default models for this table."""
+    usual = _experiment_defaults(name)
+    models = usual["models"]["regression" if data.task == "regression" else "classification"]
+    if len(data.pool) > usual["large_table"]["rows"] and isinstance(models, list):
+        return [usual["large_table"]["swap"].get(str(each), each) for each in models]
+    return models
 
 
 def usual_settings(name: str) -> Tree:

@@ -10,7 +10,7 @@ from ..data.settings import PATH_KEYS
 from ..errors import InputError
 from . import catalogue
 from .schema import Config, check_keys
-from .tree import Tree, merge
+from .tree import Tree, builtin, merge
 from .yaml_text import read_yaml
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | None
@@ -35,7 +35,7 @@ def is_packaged(source: Source) -> bool:
 def read_study(source: Source) -> Tree:
     """The study alone, with its keys in lower case and its paths absolute."""
     if source is None or isinstance(source, Mapping):
-        return tidy(source or {}, Path.cwd())
+        return tidy(builtin(source or {}), Path.cwd())
     if is_packaged(source):
         return tidy(packaged("study", str(source)), Path.cwd())
     path = Path(os.path.expanduser(source))

@@ -1,7 +1,7 @@
 """Operations on nested settings."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 Tree = dict[str, Any]
@@ -51,6 +51,16 @@ def map_text(value: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(value, list):
         return [map_text(each, change) for each in value]
     return change(value) if isinstance(value, str) else value
+
+
+def builtin(value: Any) -> Any:
+    """A copy in which a Python user's arrays, ranges, tuples and NumPy numbers are what YAML would give."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {builtin(key): builtin(each) for key, each in value.items()}
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [builtin(each) for each in value]
+    return value
 
 
 def escape(value: Any) -> Any:

@@ -1,6 +1,8 @@
 import math
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,10 +12,13 @@ from errbar.config.overrides import changes_of, expand, parse_overrides, spell
 from errbar.config.settle import settle
 from errbar.config.study import load_study
 from errbar.config.tree import nest
+from errbar.config.yaml_text import dump_yaml
 
 
-def config(study, *overrides, task="binary"):
-    return settle(load_study(study), nest(changes_of(overrides)), lambda settings: task)
+def config(study, *overrides, task="binary", rows=100):
+    return settle(
+        load_study(study), nest(changes_of(overrides)), lambda _: SimpleNamespace(task=task, pool=range(rows))
+    )
 
 
 def test_exactly_the_named_models_run():
@@ -43,6 +48,7 @@ def test_default_models_follow_the_task():
     study = {"experiment": "learning_curve", "data": "iris"}
     assert list(config(study).models) == ["logistic", "forest"]
     assert list(config(study, task="regression").models) == ["linear", "forest"]
+    assert list(config(study, rows=10**6).models) == ["logistic", "boosting"]
 
 
 @pytest.mark.parametrize("overrides", [["data=iris"], ["data.path=mine.csv", "data.target=y"]])
@@ -69,6 +75,18 @@ def test_infinity_and_none_in_either_spelling(text, value):
 def test_a_number_in_quotes_is_a_number():
     study = {"experiment": "compare", "models": {"tree": {"max_depth": "3", "grid": {"ccp_alpha": ["1e-3"]}}}}
     assert config(study).models["tree"] == {"kind": "tree", "max_depth": 3, "grid": {"ccp_alpha": [0.001]}}
+
+
+def test_a_study_from_python_may_hold_arrays_but_no_objects():
+    study = {
+        "experiment": "compare",
+        "models": {"svm": {"tol": np.float32(0.5), "grid": {"C": np.logspace(0, 1, 2)}}},
+    }
+    assert dump_yaml(config(study).models) == dump_yaml(
+        {"svm": {"kind": "svm", "tol": 0.5, "grid": {"C": [1.0, 10.0]}}}
+    )
+    with pytest.raises(InputError, match=r"models\.svm\.kernel"):
+        config({"experiment": "compare", "models": {"svm": {"kernel": max}}})
 
 
 def test_paths_start_from_the_file_or_the_working_folder(tmp_path):

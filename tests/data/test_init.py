@@ -25,7 +25,6 @@ def test_writes_a_study_and_the_reading(frame, tmp_path, capsys):
     assert yaml.safe_load((tmp_path / "visits.yaml").read_text()) == {
         "experiment": "learning_curve",
         "data": data | {"group": "patient_id", "drop": ["device_id"]},
-        "models": ["logistic", "forest"],
     }
     printed = capsys.readouterr().out
     for fact in (
@@ -45,7 +44,7 @@ def test_path_is_relative_to_the_study_and_settings_carry_over(frame, tmp_path):
     main(["t.csv", "--target", "-1", "data.decimal=,", "--output", "studies/a.yaml"])
     study = yaml.safe_load((tmp_path / "studies" / "a.yaml").read_text())
     assert study["data"] == {"path": "../t.csv", "target": "y", "task": "regression", "decimal": ","}
-    assert study["models"] == ["linear", "forest"]
+    assert "# models: [linear, forest]" in (tmp_path / "studies" / "a.yaml").read_text()
 
 
 @pytest.mark.parametrize("word", ["${a}", "Yes", "=1+1", "a: b # c", "two\nlines", "null", "1e3", "é'\"\\"])

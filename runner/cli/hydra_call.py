@@ -20,13 +20,16 @@ from ..config.tree import Tree, escape
 from ..errors import InputError, RunError
 from .arguments import Arguments
 
+# Hydra 1.3 warns without this argument, and 1.4 with it.
+_VERSION_BASE: dict[str, Any] = {"version_base": "1.3"} if hydra.__version__.startswith("1.3.") else {}
+
 
 def call_hydra(task: Callable[[Tree, Tree], Any], arguments: Arguments, extra: Sequence[str] = ()) -> None:
     """`task` gets each job's study, which Hydra has composed over the defaults, and its overrides."""
     typed = sys.argv
     ended: list[Exception] = []
 
-    @hydra.main(version_base="1.3", config_path="pkg://errbar.conf", config_name="errbar")
+    @hydra.main(config_path="pkg://errbar.conf", config_name="errbar", **_VERSION_BASE)
     def application(composed: DictConfig) -> Any:
         sys.argv = typed  # run.json records the command as it was typed
         changes: Any = OmegaConf.to_container(composed, resolve=True)
@@ -54,7 +57,7 @@ def call_hydra(task: Callable[[Tree, Tree], Any], arguments: Arguments, extra: S
 
 
 def check_hydra_overrides(overrides: list[str]) -> None:
-    with _plain_errors(), hydra.initialize_config_module("errbar.conf", version_base="1.3"):
+    with _plain_errors(), hydra.initialize_config_module("errbar.conf", **_VERSION_BASE):
         hydra.compose("errbar", overrides, return_hydra_config=True)
 
 

@@ -1,14 +1,13 @@
 """scikit-learn's random forests, tree for tree, without the cloning and validation around each tree.
 
 That overhead is most of a fit on a few hundred rows. Avoiding it takes scikit-learn's private tree
-builder and its way of seeding trees, so the shortcut holds only for the release it is tested against.
+builder and its way of seeding trees, which is one reason why pyproject.toml pins its release.
 """
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import sklearn
 from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import _classes as internals
@@ -16,7 +15,6 @@ from sklearn.utils import check_array, check_X_y
 
 from ..models.subspace_forest import feature_count, row_count
 
-TESTED_RELEASE = "1.9."
 INT32_MAX = 2**31 - 1
 FREE_PARAMETERS = {
     "n_estimators",
@@ -55,8 +53,6 @@ def holds_for(estimator: Any) -> bool:
     """Whether `fit_forest` reproduces this estimator: a random forest with no other parameters changed."""
     kind = type(estimator)
     if kind not in DEFAULTS:
-        return False
-    if not sklearn.__version__.startswith(TESTED_RELEASE):
         return False
     if isinstance(estimator.random_state, np.random.RandomState) or estimator.monotonic_cst is not None:
         return False

@@ -28,9 +28,9 @@ METHOD = "corrected resampled t"
 #: Draws that overlap by a share r have r ** ORDER of their variance in common: 1 is exact for a mean of the
 #: training rows, 2 for a score at its optimum.
 ORDER = 1.25
-#: Nadeau and Bengio weigh all spread between draws by 1. Here the sketches already count much of the test
-#: rows' part, while the training rows' part is shared more widely than they assume.
-TEST_WEIGHT, TRAINING_WEIGHT = 0.75, 1.5
+#: Nadeau and Bengio's term leaves out that a row which is hard to predict also misleads the fits that learn
+#: from it. These factors put that back; it weighs more where a loss has no upper limit.
+CLASSIFICATION_FACTOR, REGRESSION_FACTOR = 1.2, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def needs_half(size: int, pool: int, fixed_test: bool, bootstrap: bool) -> bool:
 def expected_score(repeats: Repeats, metric: Metric, level: float, half: Repeats | None = None) -> Interval:
     """The mean score. Where `needs_half`, it has no bounds without `half`: draws of half the pool."""
     units = repeats.test + (0 if repeats.fixed_test else repeats.pool)
-    return score_interval(_mean(repeats), _variance(repeats, half), metric, units, level, METHOD)
+    return score_interval(_mean(repeats), _variance(repeats, metric, half), metric, units, level, METHOD)
 
 
 def expected_difference(
@@ -76,7 +76,7 @@ def expected_difference(
 ) -> Interval:
     """The gain of `a` over `b` on the same splits, signed so that more is better."""
     gains = _minus(a, b)
-    variance = _variance(gains, _minus(*half) if half else None)
+    variance = _variance(gains, metric, _minus(*half) if half else None)
     units = a.test + (0 if a.fixed_test else a.pool)
     return gain_interval(metric.sign * _mean(gains), variance, metric, units, level, f"paired {METHOD}")
 
@@ -90,16 +90,17 @@ def _mean(repeats: Repeats) -> float:
     return float(scores.mean()) if len(scores) else np.nan
 
 
-def _variance(repeats: Repeats, half: Repeats | None) -> Variance:
+def _variance(repeats: Repeats, metric: Metric, half: Repeats | None) -> Variance:
     """Of the mean score: from the finite draws, the finite test data and the finite training data."""
     parts = _parts(repeats)
     if parts is None:
         return UNKNOWN
     draws = Variance(parts.spread / parts.draws, parts.draws - 1)
     if not repeats.fixed_test:
-        # Nadeau and Bengio's term, which a draw of only part of the pool shares less of.
-        weighted = TEST_WEIGHT * (parts.spread - parts.training) + TRAINING_WEIGHT * parts.training
-        shared = np.sqrt(_overlap(repeats, distinct=True)) * repeats.test / repeats.pool * weighted
+        factor = REGRESSION_FACTOR if "regression" in metric.tasks else CLASSIFICATION_FACTOR
+        corrected = factor * repeats.test / repeats.pool * parts.spread
+        # What the shared test rows leave of that comes from training rows, of which small draws share fewer.
+        shared = max(corrected - parts.test.value, 0) * np.sqrt(_overlap(repeats, distinct=True))
         found = total(Variance(draws.value + shared, draws.df), parts.test)
         return Variance(found.value, min(found.df, repeats.sketches.shape[1] - 1))
     if not needs_half(repeats.size, repeats.pool, True, repeats.bootstrap):

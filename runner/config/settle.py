@@ -45,7 +45,8 @@ def settle(
             # With time there is one test set, so an experiment's small share for many splits does not hold.
             data["test_size"] = (_experiment_defaults("") if data.get("time") else usual)["test_size"]
         settings = validate(DataSettings, data, "data.")
-
+        if values["metric"] is None and "metric" in usual and load(settings).task != "regression":
+            values["metric"] = usual["metric"]
     values["models"] = settle_models(
         study.get("models"),
         changes,

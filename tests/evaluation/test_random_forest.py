@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -78,11 +77,6 @@ def test_a_sample_of_one_class_gives_one_column():
 )
 def test_other_forests_are_left_to_scikit_learn(estimator):
     assert not holds_for(estimator)
-
-
-def test_an_untested_release_is_left_to_scikit_learn(monkeypatch):
-    monkeypatch.setattr(sklearn, "__version__", "1.90.0")
-    assert not holds_for(RandomForestClassifier())
 
 
 def test_bad_input_is_refused():

@@ -80,6 +80,11 @@ def compare(scenario: Scenario, rng: np.random.Generator, seed: int, metric_name
     yield Printed(f"compare: difference{suffix}", "both", *_first_over_second(found, kinds), gain, naive)
 
 
+def other_metrics(scenario: Scenario, rng: np.random.Generator, seed: int) -> Trial:
+    for name in ("accuracy", "f1", "average_precision") if scenario.positives else ("r2",):
+        yield from compare(scenario, rng, seed, name)
+
+
 def compare_fitted(
     scenario: Scenario,
     rng: np.random.Generator,
@@ -212,6 +217,7 @@ CASES = {
     "bootstrap": Case(partial(curve, test_file=False, bootstrap=True)),
     "bootstrap_file": Case(partial(curve, test_file=True, bootstrap=True)),
     "compare": Case(compare),
+    "other_metrics": Case(other_metrics, lambda s: s.rows <= 500 and s.per_group == 1),
     "compare_file": Case(compare_fitted),
     "accuracy_file": Case(partial(compare_fitted, metric_name="accuracy"), lambda s: s.positives == 50),
     "time": Case(partial(compare_fitted, time=True), lambda s: s.per_group > 1),

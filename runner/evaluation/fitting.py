@@ -41,7 +41,20 @@ def fit_sample(model: Model, sample: Sample, metric: Metric, needs: Needs, share
     with config_context(assume_finite=model.preprocess.impute != "none"):
         if linear.holds_for(model, data, needs):
             return linear.fit_linear(model, sample.encode(model.preprocess, counted=True))
+        if _takes_counts(model) and sample.distinct:
+            encoded = sample.encode(model.preprocess, counted=True)
+            tree = seeded(model.estimator, sample.seed)
+            return Fitted(encoded.encoder, tree.fit(encoded.X, encoded.y, sample_weight=encoded.counts))
         return _fit_encoded(model, sample, sample.encode(model.preprocess), needs, shares)
+
+
+def _takes_counts(model: Model) -> bool:
+    """Whether counts as weights grow the very tree that repeated rows do: no rule of it counts rows."""
+    tree = model.estimator
+    if type(tree).__module__ != "sklearn.tree._classes" or type(tree).__name__ != "DecisionTreeClassifier":
+        return False
+    rules = (tree.min_samples_leaf, tree.min_samples_split, tree.class_weight, tree.splitter)
+    return rules == (1, 2, None, "best") and model.transformer is None and model.preprocess.impute != "none"
 
 
 def _fit_encoded(model: Model, sample: Sample, encoded: Encoded, needs: Needs, shares: bool) -> Fitted:

@@ -13,7 +13,7 @@ from .worker import Outcome, run_batch, watch_parent
 
 #: Work is worth handing to workers from this many seconds: those that must first import scikit-learn, and
 #: those that are already there.
-COLD_SECONDS, WARM_SECONDS = 2.0, 0.05
+COLD_SECONDS, WARM_SECONDS = 1.6, 0.05
 
 
 class Pool:

@@ -79,6 +79,13 @@ def test_linear_shortcut_for_probabilities_and_numbers():
     assert_agrees(context_of(customers(task="regression"), models=["linear"]), [50, 200], 1e-8)
 
 
+@pytest.mark.parametrize(
+    "params", [{}, {"max_depth": 3, "criterion": "entropy"}, {"max_features": 2, "ccp_alpha": 0.01}]
+)
+def test_a_tree_on_counts_is_the_tree_on_repeated_rows(params):
+    assert_agrees(context_of(customers(), models={"tree": params}), [60, 400], 1e-12)
+
+
 def test_parameters_outside_the_shortcut_take_the_plain_path():
     models = {
         "m": {"kind": "logistic", "class_weight": "balanced"},

@@ -10,7 +10,7 @@ from ..data.splits import Split, split_sizes
 from ..models.model import Model
 from ..models.preprocess import Layout
 
-BATCH_SECONDS = 0.2
+SMALLEST_SECONDS, BATCH_SECONDS = 0.02, 0.2
 
 #: Rough seconds for a fit: a fixed part, and a part for each cell of the training sample.
 _COSTS = {
@@ -25,7 +25,7 @@ _COSTS = {
     "subspace_forest": (1e-2, 1e-6),
     "boosting": (5e-2, 1e-6),
 }
-_UNKNOWN_COST = (5e-3, 5e-7)
+_UNKNOWN_COST = (1e-2, 5e-7)
 _TEST_ROW = 1e-8
 
 
@@ -50,29 +50,36 @@ def cut(data: Dataset, models: Sequence[Model], draws: Sequence[Draw]) -> list[C
     fixed, per_row = (sum(part) for part in zip(*costs, strict=True))
     train, test = split_sizes(data)
     rows_per_size = len(data.pool) / data.size_of(data.pool)
+    sizes = [
+        len(draw.split.train)
+        if draw.size is None and isinstance(draw.split, Split)
+        else (draw.size or train) * rows_per_size
+        for draw in draws
+    ]
+    fixed += len(models) * _TEST_ROW * test * rows_per_size
+    # A small stage is still cut several times, in case its models are far slower than these guesses.
+    limit = min(max((fixed * len(draws) + per_row * sum(sizes)) / 24, SMALLEST_SECONDS), BATCH_SECONDS)
     cuts, start, load = [], 0, 0.0
-    for j, draw in enumerate(draws):
-        if draw.size is None and isinstance(draw.split, Split):
-            rows: float = len(draw.split.train)
-        else:
-            rows = (draw.size or train) * rows_per_size
-        seconds = fixed + per_row * rows + len(models) * _TEST_ROW * test * rows_per_size
-        if seconds > 2 * BATCH_SECONDS and len(models) > 1:
+    for j, rows in enumerate(sizes):
+        seconds = fixed + per_row * rows
+        if seconds > 2 * limit and len(models) > 1:
             if start < j:
                 cuts.append(Cut(everyone, slice(start, j), load))
-            cuts += _share([a + b * rows for a, b in costs], groups, j, len(draws))
+            cuts += _share([a + b * rows for a, b in costs], groups, j, len(draws), limit)
             start, load = j + 1, 0.0
             continue
         load += seconds
-        if load >= BATCH_SECONDS or j == len(draws) - 1:
+        if load >= limit or j == len(draws) - 1:
             cuts.append(Cut(everyone, slice(start, j + 1), load))
             start, load = j + 1, 0.0
     return cuts
 
 
-def _share(seconds: list[float], groups: list[list[int]], draw: int, n_draws: int) -> Iterator[Cut]:
+def _share(
+    seconds: list[float], groups: list[list[int]], draw: int, n_draws: int, least: float
+) -> Iterator[Cut]:
     """Models of one draw share its preprocessing, so they part only as far as keeping cores busy needs."""
-    limit = max(BATCH_SECONDS, sum(seconds) / math.ceil(64 / n_draws))
+    limit = max(least, sum(seconds) / math.ceil(64 / n_draws))
     members: list[int] = []
     load = 0.0
     for group in groups:

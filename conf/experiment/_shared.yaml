@@ -1,4 +1,5 @@
 # What every experiment starts from, plug-ins too.
+experiment: learning_curve # for data given alone
 test_size: 0.2
 models:
   classification: [logistic, forest]

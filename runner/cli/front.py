@@ -68,6 +68,9 @@ def route(args: Sequence[str]) -> int:
 def main() -> None:
     # Every task runs on one thread. Saying so before NumPy loads spares it from starting more.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # joblib's helper process clears up after killed workers, and need not say so.
+    quiet = "ignore:resource_tracker:UserWarning"
+    os.environ["PYTHONWARNINGS"] = ",".join(filter(None, [os.environ.get("PYTHONWARNINGS"), quiet]))
     gc.set_threshold(50_000)  # imports make many objects and little garbage
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

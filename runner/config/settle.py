@@ -32,12 +32,14 @@ def settle(
     check_keys({key: None for key in changes if key != MODEL_CHOICE}, Config.model_fields)
     changes = anchor(changes, Path.cwd())
     rest = merge(*({key: side[key] for key in side if key not in _SECTIONS} for side in (study, changes)))
-    experiment = _experiment(study.get("experiment"), changes.get("experiment", {}))
+    data = _data(study.get("data"), changes.get("data", {}), frame)
+    experiment = _experiment(
+        study.get("experiment"), changes.get("experiment", {}), has_data=data is not None
+    )
     usual = _experiment_defaults(experiment["name"])
     values = merge(defaults(), rest) | {
         "experiment": {"name": None} | usual_settings(experiment["name"]) | experiment
     }
-    data = _data(study.get("data"), changes.get("data", {}), frame)
     settings = None
     if data is not None:
         data |= {key: _resolve_path(key, data[key]) for key in PATH_KEYS if key in data}
@@ -90,11 +92,13 @@ def _name(section: Tree) -> str:
     return str(section.get("name") or "").strip().lower()
 
 
-def _experiment(own: Any, changes: Any) -> Tree:
+def _experiment(own: Any, changes: Any, *, has_data: bool) -> Tree:
     own, changes = _section(own, "experiment"), _section(changes, "experiment")
     if _name(changes) and _name(own) not in ("", _name(changes)):
         own = {}
     chosen = merge(own, changes)
+    if not _name(chosen) and has_data:
+        chosen["name"] = _experiment_defaults("")["experiment"]
     if not _name(chosen):
         choices = suggest("", catalogue.names("experiment"))
         raise InputError(f"experiment: none is named. {choices} Or try: errbar study=demo")

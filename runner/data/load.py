@@ -53,19 +53,6 @@ def load_dataset(settings: DataSettings, frame: pd.DataFrame | None = None) -> D
     )
 
 
-def fingerprint(settings: DataSettings, frame: pd.DataFrame | None = None) -> dict[str, str]:
-    """What `load_dataset` would give as `inputs`, without parsing any file."""
-    paths = _paths(settings, frame)
-    inputs = {}
-    if frame is not None:
-        from .frames import frame_digest
-
-        inputs["frame"] = frame_digest(frame)
-    elif "path" not in paths:
-        inputs["name"] = read_bundled(settings.name)[1]
-    return inputs | {key: file_digest(path) for key, path in paths.items()}
-
-
 def _paths(settings: DataSettings, frame: pd.DataFrame | None) -> dict[str, Path]:
     settings = locate(settings if frame is None else settings.model_copy(update={"path": None}))
     return {key: existing(key, name) for key in PATH_KEYS if (name := getattr(settings, key))}

@@ -86,7 +86,7 @@ def test_the_demo_fills_a_run_folder(cli):
         ("t.csv", "errbar init"),
         ("experiment=learning_curve", "needs a table"),
         ("experiment=lerning_curve data=iris", "Did you mean 'learning_curve'?"),
-        ("data=iris", "none is named"),
+        ("seed=1", "none is named"),
         ("experiment=compare data=t.csv", "data.path"),
         ("experiment=compare data.path=gone.csv data.target=y", "gone.csv"),
         ("experiment=compare data.path=t.csv data.target=churn", "'churn'"),

@@ -44,6 +44,10 @@ def test_fixing_a_parameter_takes_it_out_of_the_grid():
     assert config(study, "models.m.C=5").models["m"] == {"kind": "svm", "grid": {"gamma": [1, 2]}, "C": 5}
 
 
+def test_data_alone_gets_a_learning_curve():
+    assert config(None, "data.path=a.csv", "data.target=y").experiment["name"] == "learning_curve"
+
+
 def test_default_models_follow_the_task():
     study = {"experiment": "learning_curve", "data": "iris"}
     assert list(config(study).models) == ["logistic", "forest"]

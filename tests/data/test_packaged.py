@@ -17,7 +17,7 @@ from numpy.testing import assert_array_equal
 from sklearn import datasets
 
 from errbar.data import packaged
-from errbar.data.load import fingerprint, load_dataset
+from errbar.data.load import load_dataset
 from errbar.data.settings import DataSettings
 from errbar.errors import InputError
 
@@ -39,7 +39,7 @@ def test_bundled_sets_are_scikit_learns(name):
     assert_array_equal(data.X, bunch.data)
     assert_array_equal(data.y, bunch.target)
     assert data.classes == tuple(map(str, bunch.get("target_names", ())))
-    assert (data.units, data.findings, data.inputs) == (None, (), fingerprint(conf(name)))
+    assert (data.units, data.findings, list(data.inputs)) == (None, (), ["name"])
 
 
 def test_light_imports():

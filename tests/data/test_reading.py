@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from errbar.data import blocks, limits
-from errbar.data.load import fingerprint, load_dataset
+from errbar.data.load import load_dataset
 from errbar.data.settings import DataSettings
 from errbar.errors import InputError
 
@@ -185,9 +185,9 @@ def test_cell_limit(refusal, monkeypatch):
     assert "limit of 800 cells" in refusal(gzip.compress(LONG.encode()), file="t.csv.gz")
 
 
-def test_fingerprint(load, tmp_path):
+def test_inputs_are_hashed(load, tmp_path):
     digest = hashlib.sha256(CSV.encode()).hexdigest()
-    assert load(CSV).inputs == fingerprint(DataSettings(path=str(tmp_path / "table.csv"))) == {"path": digest}
+    assert load(CSV).inputs == {"path": digest}
     frame = pd.read_csv(io.StringIO(CSV))
-    assert load(frame).inputs == fingerprint(DataSettings(), frame.copy())
-    assert load(frame).inputs != fingerprint(DataSettings(), frame.replace("Bern", "Biel"))
+    assert load(frame).inputs == load(frame.copy()).inputs
+    assert load(frame).inputs != load(frame.replace("Bern", "Biel")).inputs

@@ -140,4 +140,4 @@ def _answer(context: Context, a: str, b: str, gain: Interval, bar: float, best: 
         text += " The lead is more than chance."
     if weak := context.against_nothing(best):
         text += f" But {a} scores {wording.span(best)}{weak}."
-    return Answer(f"{a} against {b}", verdict, text)
+    return Answer(f"{a} over {b}", verdict, text)

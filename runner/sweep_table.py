@@ -83,7 +83,7 @@ def _verdict(result: Result, model: str) -> str | None:
     pairs = [
         f"{answer}{about.removeprefix(model)}"
         for about, answer in given.items()
-        if about.startswith(f"{model} against ")
+        if about.startswith(f"{model} over ")
     ]
     return given.get(model) or "; ".join(pairs) or None
 

@@ -15,9 +15,7 @@ STUDY = {"experiment": "compare", "data": {"target": "y"}, "report": False, "n_j
 def test_a_real_gap_is_yes_and_none_is_no():
     models = {"baseline": None, "logistic": None, "twin": {"kind": "logistic", "C": 0.9}}
     run = errbar.run(STUDY | {"models": models}, data=customers(1500))
-    verdicts = {
-        frozenset(each["about"].split(" against ")): each["answer"] for each in run.answers["answers"]
-    }
+    verdicts = {frozenset(each["about"].split(" over ")): each["answer"] for each in run.answers["answers"]}
     assert verdicts[frozenset(["logistic", "baseline"])] == "yes"
     assert verdicts[frozenset(["logistic", "twin"])] == "no"
     mean, pairs = run.tables["scores"].set_index("model")["mean"], run.tables["differences"]

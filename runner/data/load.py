@@ -81,7 +81,11 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
     names = {role: table.columns[position].name for role, position in roles.items()}
     if settings.missing:
         notes.step(f"Read {listed(settings.missing)} as missing.")
-    if blank := int((~labelled & ~stack.span("unlabelled_path")).sum()):
+    # A row of nothing but marks for missing, such as a line of dashes, is no unlabelled example.
+    unlabelled = np.flatnonzero(~labelled)
+    gaps = [len(column.levels) if column.is_coded else np.nan for column, _ in features]
+    unlabelled = unlabelled[~(np.isnan(X[unlabelled]) | (X[unlabelled] == gaps)).all(axis=1)]
+    if blank := int((~stack.span("unlabelled_path")[unlabelled]).sum()):
         notes.step(
             f"Set aside {counted(blank, 'row')} as unlabelled, where {quoted(names['target'])} is missing."
         )
@@ -96,7 +100,7 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
         pool=rows.pool,
         test=rows.test,
         seen_test=rows.seen_test,
-        unlabelled=np.flatnonzero(~labelled),
+        unlabelled=unlabelled,
         group=names.get("group"),
         groups=groups,
         units=rows.units,

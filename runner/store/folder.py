@@ -61,7 +61,8 @@ class Folder:
         folder = cls(given.parent if given.is_file() else given)
         if not (folder.path / "run.json").is_file():
             raise InputError(
-                f"{path} is not a run folder: it has no run.json. `errbar runs` lists the runs, and `errbar FILE` runs a config alone."
+                f"{path} is not a run folder: it has no run.json. "
+                "`errbar runs` lists the runs, and `errbar FILE` runs a config alone."
             )
         if (found := folder.record.get("format")) != FORMAT:
             raise InputError(f"{path} has format {found}; this errbar reads format {FORMAT}. Upgrade errbar.")

@@ -1,5 +1,7 @@
 """Studies that would give a confident answer to the wrong question."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -85,3 +87,9 @@ def test_settings_that_cannot_be_meant_are_refused(study, overrides, message):
 def test_models_without_data_are_not_ignored_in_silence():
     findings = errbar.run("polynomials", ["models=tree", "report=false"]).answers["findings"]
     assert [each["code"] for each in findings] == ["unused_settings"]
+
+
+def test_a_row_of_dashes_is_no_unlabelled_example():
+    header, _, rows = customers().to_csv(index=False).partition("\n")
+    Path("t.csv").write_text(f"{header}\n-,-,,\n{rows}41.5,,pro,\n")
+    assert len(plan_of(COMPARE, ["data.path=t.csv"]).data.unlabelled) == 1

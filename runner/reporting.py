@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .config.schema import validate
+from .config.settle import usual_settings
 from .config.yaml_text import read_saved
 from .experiment import Experiment
 from .registry import Plugins, known
@@ -66,4 +67,4 @@ def _stored_experiment(folder: Folder, plugins: Sequence[str]) -> Experiment | N
     settings = dict(read_saved(folder.path / "config.yaml")["experiment"])
     name = settings.pop("name")
     kind = Plugins(plugins).experiment(name) if plugins else known(name)
-    return kind(validate(kind.Settings, settings, "experiment.")) if kind else None
+    return kind(validate(kind.Settings, usual_settings(name) | settings, "experiment.")) if kind else None

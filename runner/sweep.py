@@ -64,7 +64,10 @@ def create_sweep(jobs: Sequence[Job], *, adaptive: bool = False, **extra: Any) -
     first, planned = jobs[0], [] if adaptive else jobs
     hashes = [{key: job.record[key] for key in ("study", "inputs", "plugins")} for job in planned]
     record = first.record | {"experiment": "sweep", "sweep": hashes} | extra
-    shared = {key: value for key, value in first.config.items() if all(j.config[key] == value for j in jobs)}
+    # By repr, because max_features=1 and max_features=1.0 are equal but mean different things.
+    shared = {
+        key: value for key, value in first.config.items() if len({repr(j.config[key]) for j in jobs}) == 1
+    }
     own = [
         {"job": job.number, "swept": job.swept} | {k: v for k, v in job.config.items() if k not in shared}
         for job in planned

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .columns import ColumnReader
-from .dataset import Dataset
+from .dataset import Column, Dataset, Rows
 from .features import Choices, read_features
 from .files import existing, file_digest, read_file
 from .layout import tidy
@@ -81,19 +81,26 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
     names = {role: table.columns[position].name for role, position in roles.items()}
     if settings.missing:
         notes.step(f"Read {listed(settings.missing)} as missing.")
-    # A row of nothing but marks for missing, such as a line of dashes, is no unlabelled example.
-    unlabelled = np.flatnonzero(~labelled)
-    gaps = [len(column.levels) if column.is_coded else np.nan for column, _ in features]
-    unlabelled = unlabelled[~(np.isnan(X[unlabelled]) | (X[unlabelled] == gaps)).all(axis=1)]
+    columns = tuple(column for column, _ in features)
+    unlabelled = _examples(X, columns, np.flatnonzero(~labelled))
     if blank := int((~stack.span("unlabelled_path")[unlabelled]).sum()):
         notes.step(
             f"Set aside {counted(blank, 'row')} as unlabelled, where {quoted(names['target'])} is missing."
         )
+    if (
+        times is not None
+        and rows.test is not None
+        and (late := times[unlabelled] >= times[rows.test].min()).any()
+    ):
+        notes.step(
+            f"Left out {counted(int(late.sum()), 'unlabelled row')} from the time of the test rows or later."
+        )
+        unlabelled = unlabelled[~late]
     return Dataset(
         name=table.label,
         X=X,
         y=target.y,
-        columns=tuple(column for column, _ in features),
+        columns=columns,
         target=names["target"],
         task=target.task,
         classes=target.classes,
@@ -108,6 +115,12 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
         test_size=settings.test_size,
         stratify=settings.stratify,
     )
+
+
+def _examples(X: NDArray[np.float64], columns: tuple[Column, ...], rows: Rows) -> Rows:
+    """Without those that hold nothing but marks for missing, such as a line of dashes."""
+    gaps = [len(column.levels) if column.is_coded else np.nan for column in columns]
+    return rows[~(np.isnan(X[rows]) | (X[rows] == gaps)).all(axis=1)]
 
 
 def _roles(table: Table, settings: DataSettings) -> dict[str, int]:

@@ -93,3 +93,9 @@ def test_a_row_of_dashes_is_no_unlabelled_example():
     header, _, rows = customers().to_csv(index=False).partition("\n")
     Path("t.csv").write_text(f"{header}\n-,-,,\n{rows}41.5,,pro,\n")
     assert len(plan_of(COMPARE, ["data.path=t.csv"]).data.unlabelled) == 1
+
+
+def test_unlabelled_rows_from_the_test_period_never_reach_training():
+    frame = customers().assign(day=range(300))
+    frame.loc[[5, 290], "y"] = None
+    assert list(plan_of(COMPARE, ["data.time=day"], frame).data.unlabelled) == [5]

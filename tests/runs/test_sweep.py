@@ -59,6 +59,12 @@ def test_over_data_sets_models_and_study_files(cli):
     assert [job.config.metric for job in run.jobs] == ["accuracy", "rmse"]
 
 
+def test_values_that_are_equal_but_mean_different_things_are_both_saved(cli):
+    run = sweep(cli, *DEMO, "models=tree", "models.tree.max_features=1,1.0", "report=false")
+    assert run.tables["sweep"]["value"].nunique() == 2
+    assert errbar.rerun(run.path).differences == []
+
+
 def test_a_failing_job_does_not_stop_the_rest(cli):
     done = cli(*DEMO, "models=knn", "models.knn.n_neighbors=500,3,600")
     (folder,) = Path("outputs").glob("*/*")

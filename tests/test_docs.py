@@ -32,7 +32,7 @@ def test_examples_run(page, cli, real_data):
             Path("study.yaml").write_text(text)
             assert errbar.run("study.yaml", ["report=false"]).status == "complete"
         else:
-            for line in re.findall(r"^(?:uv run )?errbar (.*)", text, re.MULTILINE):
+            for line in re.findall(r"(?:^|uv run )errbar (.*)", text, re.MULTILINE):
                 run_line(line, cli, real_data)
 
 

@@ -7,7 +7,7 @@ The mean over draws errs for three reasons, and only the first fades with more r
 - finite training data, which all draws share. With random splits this follows Nadeau and Bengio (2003);
   with one test set, it is inferred from how much the draws differ and how much they overlap.
 
-No unbiased estimate of the third exists (Bengio and Grandvalet, 2004), so three constants are set by
+No unbiased estimate of the third exists (Bengio and Grandvalet, 2004), so four constants are set by
 simulation, to serve a linear model and a full-grown tree alike. The intervals are therefore wide for the
 difference between two near-identical models, and narrowest for an unstable model on few groups.
 """
@@ -31,6 +31,8 @@ ORDER = 1.25
 #: Nadeau and Bengio's term leaves out that a row which is hard to predict also misleads the fits that learn
 #: from it. These factors put that back; it weighs more where a loss has no upper limit.
 CLASSIFICATION_FACTOR, REGRESSION_FACTOR = 1.2, 1.5
+#: Between two classifiers, 1.2 lets equal models differ too often on small tables.
+DIFFERENCE_FACTOR = 1.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +56,15 @@ class _Parts(NamedTuple):
     #: The draws that did not fail, and the variance between their scores.
     draws: int
     spread: float
-    #: The part of `spread` that the test rows do not explain: the fitted models truly differ.
-    training: float
+    #: The spread that the test rows alone would cause, by the sketches.
+    testing: float
     #: The error that all draws have in common, because they share test rows.
     test: Variance
+
+    @property
+    def training(self) -> float:
+        """The rest of the spread: the fitted models truly differ."""
+        return max(self.spread - self.testing, 0)
 
 
 def needs_half(size: int, pool: int, fixed_test: bool, bootstrap: bool) -> bool:
@@ -76,7 +83,7 @@ def expected_difference(
 ) -> Interval:
     """The gain of `a` over `b` on the same splits, signed so that more is better."""
     gains = _minus(a, b)
-    variance = _variance(gains, metric, _minus(*half) if half else None)
+    variance = _variance(gains, metric, _minus(*half) if half else None, paired=True)
     units = a.test + (0 if a.fixed_test else a.pool)
     return gain_interval(metric.sign * _mean(gains), variance, metric, units, level, f"paired {METHOD}")
 
@@ -90,15 +97,19 @@ def _mean(repeats: Repeats) -> float:
     return float(scores.mean()) if len(scores) else np.nan
 
 
-def _variance(repeats: Repeats, metric: Metric, half: Repeats | None) -> Variance:
+def _variance(repeats: Repeats, metric: Metric, half: Repeats | None, paired: bool = False) -> Variance:
     """Of the mean score: from the finite draws, the finite test data and the finite training data."""
     parts = _parts(repeats)
     if parts is None:
         return UNKNOWN
     draws = Variance(parts.spread / parts.draws, parts.draws - 1)
     if not repeats.fixed_test:
-        factor = REGRESSION_FACTOR if "regression" in metric.tasks else CLASSIFICATION_FACTOR
-        corrected = factor * repeats.test / repeats.pool * parts.spread
+        factor, spread = REGRESSION_FACTOR, parts.spread
+        if "regression" not in metric.tasks:
+            factor = DIFFERENCE_FACTOR if paired else CLASSIFICATION_FACTOR
+            # Stratified splits hide the luck of the classes' shares, on which AUC does not depend.
+            spread = spread if metric.name == "roc_auc" else max(spread, parts.testing)
+        corrected = factor * repeats.test / repeats.pool * spread
         # What the shared test rows leave of that comes from training rows, of which small draws share fewer.
         shared = max(corrected - parts.test.value, 0) * np.sqrt(_overlap(repeats, distinct=True))
         found = total(Variance(draws.value + shared, draws.df), parts.test)
@@ -133,4 +144,4 @@ def _parts(repeats: Repeats) -> _Parts | None:
     centring = units / max(units - 1, 1)
     spread, mean, own = scores.var(ddof=1), sketches.mean(axis=0), sketches.var(axis=0, ddof=1).sum()
     common = max(mean @ mean - own / len(sketches), 0) * centring ** (1 if repeats.fixed_test else 2)
-    return _Parts(len(scores), spread, max(spread - own * centring, 0), Variance(common, sketch_df(mean)))
+    return _Parts(len(scores), spread, own * centring, Variance(common, sketch_df(mean)))

@@ -62,6 +62,15 @@ class Context:
         weak = self.metric.sign * (worst - self.baseline) <= 0
         return f", which is not clearly better than doing nothing ({number(self.baseline)})" * bool(weak)
 
+    @cached_property
+    def evidence(self) -> float | None:
+        """For `Repeats`: the cases behind a score of predicted classes, such as the positives for recall."""
+        data, metric = self.data, self.metric
+        if not data.classes or metric.needs != "value" or metric.name in ("accuracy", "error"):
+            return None
+        rows = data.pool if data.test is None else data.test
+        return fitted.evidence(metric, data.y[rows], data.units_of(rows))
+
     def min_effect(self, score: float) -> float:
         """The smallest gain worth acting on. `score` is what a share, such as 1%, is a share of."""
         given = self.config.min_effect

@@ -84,5 +84,12 @@ class Resampling:
         sketches = np.array([kept.get(cell, failed) for cell in cells])
         bootstrap = self.sampling == "bootstrap"
         return Repeats(
-            self.scores[model, column], sketches, size, self.pool, self.test, self._fixed, bootstrap
+            self.scores[model, column],
+            sketches,
+            size,
+            self.pool,
+            self.test,
+            self._fixed,
+            bootstrap,
+            self.context.evidence,
         )

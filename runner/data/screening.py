@@ -39,7 +39,21 @@ def screen(data: Dataset) -> list[Finding]:
             f"If it stands for missing, set data.missing=[{spell(value)}]."
         )
         findings.append(Finding("sentinel", text, "warning" if value < 0 else "note"))
-    return findings + list(_mismatches(data, X))
+    return [*findings, *_mismatches(data, X), *_uneven_groups(data)]
+
+
+def _uneven_groups(data: Dataset) -> Iterator[Finding]:
+    if data.groups is None:
+        return
+    sizes = np.unique(data.groups[data.pool], return_counts=True)[1]
+    effective = sizes.sum() ** 2 / np.square(sizes).sum()  # Kish's effective sample size
+    if effective < min(10, len(sizes) / 2):
+        text = (
+            f"The largest of {len(sizes):,} groups holds {sizes.max() / sizes.sum():.0%} of the rows, so "
+            f"they count as only about {effective:.0f}. Scores follow the large groups, and intervals may "
+            "be too narrow."
+        )
+        yield Finding("uneven_groups", text, "warning")
 
 
 def _mismatches(data: Dataset, training: np.ndarray) -> Iterator[Finding]:

@@ -107,7 +107,10 @@ def evidence(metric: Metric, y: np.ndarray, units: np.ndarray | None) -> float:
     units = np.arange(len(y)) if units is None else units
     pooled = "regression" in metric.tasks or metric.needs == "proba" or metric.name in ("accuracy", "error")
     sets = [units] if pooled else [units[y == label] for label in np.unique(y)]
-    return min((float(np.sqrt(len(np.unique(each)) * len(each))) for each in sets), default=0.0)
+    counts = np.sqrt([len(np.unique(each)) * len(each) for each in sets])
+    if len(counts) > 2:  # Each class is only its part of an average, and could miss about 4 / (count + 4).
+        return float(1 / np.mean(1 / (counts + 4)) - 4)
+    return float(min(counts, default=0.0))
 
 
 def _independent(units: np.ndarray | None, ordered: bool) -> bool:

@@ -50,6 +50,12 @@ class Repeats:
     #: One test set for all repeats, rather than a random split for each.
     fixed_test: bool
     bootstrap: bool = False
+    #: The cases that the score rests on, where those are fewer than the rows: the positives, for recall.
+    evidence: float | None = None
+
+    @property
+    def units(self) -> float:
+        return self.evidence or self.test + (0 if self.fixed_test else self.pool)
 
 
 class _Parts(NamedTuple):
@@ -74,8 +80,9 @@ def needs_half(size: int, pool: int, fixed_test: bool, bootstrap: bool) -> bool:
 
 def expected_score(repeats: Repeats, metric: Metric, level: float, half: Repeats | None = None) -> Interval:
     """The mean score. Where `needs_half`, it has no bounds without `half`: draws of half the pool."""
-    units = repeats.test + (0 if repeats.fixed_test else repeats.pool)
-    return score_interval(_mean(repeats), _variance(repeats, metric, half), metric, units, level, METHOD)
+    return score_interval(
+        _mean(repeats), _variance(repeats, metric, half), metric, repeats.units, level, METHOD
+    )
 
 
 def expected_difference(
@@ -84,8 +91,7 @@ def expected_difference(
     """The gain of `a` over `b` on the same splits, signed so that more is better."""
     gains = _minus(a, b)
     variance = _variance(gains, metric, _minus(*half) if half else None, paired=True)
-    units = a.test + (0 if a.fixed_test else a.pool)
-    return gain_interval(metric.sign * _mean(gains), variance, metric, units, level, f"paired {METHOD}")
+    return gain_interval(metric.sign * _mean(gains), variance, metric, a.units, level, f"paired {METHOD}")
 
 
 def _minus(a: Repeats, b: Repeats) -> Repeats:

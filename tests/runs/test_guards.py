@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from made_up import QUICK, customers
+from scipy.stats import binomtest
 
 import errbar
 from errbar.api import plan_of
@@ -99,3 +100,33 @@ def test_unlabelled_rows_from_the_test_period_never_reach_training():
     frame = customers().assign(day=range(300))
     frame.loc[[5, 290], "y"] = None
     assert list(plan_of(COMPARE, ["data.time=day"], frame).data.unlabelled) == [5]
+
+
+@pytest.mark.parametrize("metric", ["recall", "precision", "f1"])
+def test_a_handful_of_missed_positives_settles_nothing(metric):
+    frame = customers(800).assign(y=np.arange(800) % 100 == 0)
+    run = errbar.run(COMPARE, ["models=[logistic,baseline]", f"metric={metric}"], data=frame)
+    assert run.answers["answers"][0]["answer"] == "unclear"
+    assert run.tables["scores"]["high"].min() == pytest.approx(
+        binomtest(0, 8).proportion_ci(method="wilson").high
+    )
+
+
+def test_one_rare_class_does_not_unbound_a_macro_average():
+    frame = customers(1000).assign(y=np.digitize(np.arange(1000), [5, 200, 400, 600, 800]))
+    study = COMPARE | {
+        "experiment": "grid_search",
+        "models": {"tree": {"grid": {"max_depth": [1]}}},
+        "metric": "recall",
+    }
+    assert (
+        errbar.run(study, data=frame).tables["test"]["high"][0] < 0.4
+    )  # a stump finds two of six classes at most
+
+
+def test_a_dominant_group_is_a_warning():
+    frame = customers().assign(site=np.repeat(np.arange(22), [200, 40, *[3] * 20]))
+    assert "uneven_groups" in codes(plan_of(COMPARE, ["data.group=site"], frame))
+    assert "uneven_groups" not in codes(
+        plan_of(COMPARE, ["data.group=site"], frame.assign(site=np.arange(300) % 8))
+    )

@@ -13,7 +13,9 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import psutil
 from inputs import data
@@ -22,6 +24,11 @@ from measure import ERRBAR, heading, measure, row
 import errbar
 from errbar.verification import table_differences
 
+QUIET: dict[str, Any] = {
+    "stdout": subprocess.DEVNULL,
+    "stderr": subprocess.DEVNULL,
+    "start_new_session": True,
+}
 End = Callable[[psutil.Popen], object]
 
 
@@ -43,11 +50,10 @@ def left_behind(session: int) -> list[psutil.Process]:
     return psutil.wait_procs(found, timeout=5)[1]
 
 
-def crash(command: list[str], whole: Path, end: End, delay: float) -> tuple[bool, bool, int]:
-    """Whether the run was cut short, whether its resume is identical, and the processes and files left."""
+def crash(command: list[str], whole: Path, end: End, delay: float) -> tuple[bool, int] | None:
+    """Whether the resumed run is identical, and the processes and files left; None if it had ended already."""
     output, shared = Path(tempfile.mkdtemp(dir=".")), set(Path("/dev/shm").glob("*"))
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
-    process = psutil.Popen([*command, f"output_dir={output}"], **quiet)
+    process = psutil.Popen([*command, f"output_dir={output}"], **QUIET)
     while not list(output.glob("*/[!.]*")):
         time.sleep(0.01)
     time.sleep(delay)
@@ -56,9 +62,10 @@ def crash(command: list[str], whole: Path, end: End, delay: float) -> tuple[bool
     process.wait()
     left = len(left_behind(process.pid)) + len(set(Path("/dev/shm").glob("*")) - shared)
     run = errbar.load(next(output.glob("*/[!.]*")))
-    cut = run.status != "complete"
+    if run.status == "complete":
+        return None
     measure([*ERRBAR, "resume", run.path])
-    return cut, not table_differences(errbar.load(whole).folder, run.folder), left
+    return not table_differences(errbar.load(whole).folder, run.folder), left
 
 
 def main(kills: int) -> None:
@@ -68,7 +75,7 @@ def main(kills: int) -> None:
     study = ["experiment=learning_curve", *data("numeric", 20_000), "models=[logistic,tree]", "n_jobs=2"]
     commands = {
         "run": [*ERRBAR, *study],
-        "sweep": [*ERRBAR, "-m", "study=demo", "seed=range(14)", "n_jobs=2"],
+        "sweep": [*ERRBAR, "-m", "study=demo", "seed=range(30)", "n_jobs=2"],
     }
     wholes = {name: measure(command) for name, command in commands.items()}
     ends: list[tuple[str, str, End, int]] = [
@@ -80,18 +87,16 @@ def main(kills: int) -> None:
         ("sweep", "kill -9", psutil.Popen.kill, max(kills // 4, 1)),
         ("sweep", "Ctrl-C", lambda process: os.killpg(process.pid, signal.SIGINT), 2),
     ]
-    heading("Crashes", "of a", "ended by", "trials", "cut short", "identical after resume", "left behind")
+    heading("Crashes", "of a", "ended by", "runs cut short", "identical after resume", "left behind")
     rng = random.Random(0)
     for name, how, end, trials in ends:
         span = (0, wholes[name].seconds - 1.5) if how == "kill -9" else (1.5, wholes[name].seconds / 2)
-        outcomes = [
-            crash(commands[name], wholes[name].folder, end, rng.uniform(*span)) for _ in range(trials)
-        ]
-        row(name, how, trials, *map(sum, zip(*outcomes, strict=True)))
-    together = [
-        subprocess.Popen([*ERRBAR, "study=demo", "output_dir=twenty"], stdout=subprocess.DEVNULL)
-        for _ in range(20)
-    ]
+        tries = (
+            crash(commands[name], wholes[name].folder, end, rng.uniform(*span)) for _ in range(3 * trials)
+        )
+        outcomes = list(islice((each for each in tries if each is not None), trials))
+        row(name, how, len(outcomes), *map(sum, zip(*outcomes, strict=True)))
+    together = [subprocess.Popen([*ERRBAR, "study=demo", "output_dir=twenty"], **QUIET) for _ in range(20)]
     statuses = [each.wait() for each in together]
     runs = [errbar.load(each) for each in Path("twenty").glob("*/*")]
     whole = sum(run.status == "complete" and (run.path / "report.html").exists() for run in runs)

@@ -149,14 +149,18 @@ def grid_search(scenario: Scenario, rng: np.random.Generator, seed: int) -> Tria
 
 def oob_search(scenario: Scenario, rng: np.random.Generator, seed: int) -> Trial:
     data = scenario.table(rng)
-    found = tables(data, seed, "oob_search", {"forest": FOREST | {"grid": {"max_depth": [2, 4, 8]}}})
+    found = tables(
+        data, seed, "oob_search", {"forest": FOREST | {"grid": {"max_depth": [2, 4, 8]}}}, metric="roc_auc"
+    )
     (row,), split = found["test"].itertuples(), holdout(data, seed)
     winner = build(scenario, FOREST | {"max_depth": int(row.setting.partition("=")[2])})
     fit = refit(scenario, winner, data, split, metric_of(scenario, "error"), seed)
     yield Printed("oob_search: test error", "forest", row.test_error, row.low, row.high, fit.truth, fit.wald)
     corrected = row.corrected, row.corrected_low, row.corrected_high
-    wald = proportion(row.oob_error, len(split.train), 0.95, "wald")
-    yield Printed("oob_search: corrected error", "forest", *corrected, fit.truth, (wald.low, wald.high))
+    fit = refit(scenario, winner, data, split, metric_of(scenario), seed)
+    reach = 1.96 * fit.influence.std() / np.sqrt(len(split.train))
+    naive = row.oob_score - reach, row.oob_score + reach
+    yield Printed("oob_search: corrected score", "forest", *corrected, fit.truth, naive)
 
 
 def self_training(scenario: Scenario, rng: np.random.Generator, seed: int) -> Trial:

@@ -147,20 +147,19 @@ def grid_search(scenario: Scenario, rng: np.random.Generator, seed: int) -> Tria
         yield Printed("grid_search: corrected score", row.model, *corrected, fit.truth, naive)
 
 
-def oob_search(scenario: Scenario, rng: np.random.Generator, seed: int) -> Trial:
-    data = scenario.table(rng)
-    found = tables(
-        data, seed, "oob_search", {"forest": FOREST | {"grid": {"max_depth": [2, 4, 8]}}}, metric="roc_auc"
-    )
-    (row,), split = found["test"].itertuples(), holdout(data, seed)
-    winner = build(scenario, FOREST | {"max_depth": int(row.setting.partition("=")[2])})
-    fit = refit(scenario, winner, data, split, metric_of(scenario, "error"), seed)
-    yield Printed("oob_search: test error", "forest", row.test_error, row.low, row.high, fit.truth, fit.wald)
-    corrected = row.corrected, row.corrected_low, row.corrected_high
-    fit = refit(scenario, winner, data, split, metric_of(scenario), seed)
+def oob_search(scenario: Scenario, rng: np.random.Generator, seed: int, metric_name: str = "error") -> Trial:
+    data, models = scenario.table(rng), {"forest": FOREST | {"grid": {"max_depth": [2, 4, 8]}}}
+    (row,) = tables(data, seed, "oob_search", models, metric=metric_name)["test"].itertuples()
+    split, winner = holdout(data, seed), build(scenario, FOREST | {"max_depth": int(row.setting[-1])})
+    fit = refit(scenario, winner, data, split, metric_of(scenario, metric_name), seed)
+    if metric_name == "error":
+        yield Printed(
+            "oob_search: test error", "forest", row.test_error, row.low, row.high, fit.truth, fit.wald
+        )
+    own = row.oob_error if metric_name == "error" else row.oob_score
     reach = 1.96 * fit.influence.std() / np.sqrt(len(split.train))
-    naive = row.oob_score - reach, row.oob_score + reach
-    yield Printed("oob_search: corrected score", "forest", *corrected, fit.truth, naive)
+    corrected, naive = (row.corrected, row.corrected_low, row.corrected_high), (own - reach, own + reach)
+    yield Printed(f"oob_search: corrected {metric_name}", "forest", *corrected, fit.truth, naive)
 
 
 def self_training(scenario: Scenario, rng: np.random.Generator, seed: int) -> Trial:
@@ -228,6 +227,7 @@ CASES = {
     "pca": Case(pca),
     "grid_search": Case(grid_search),
     "oob_search": Case(oob_search, _classes),
+    "oob_auc": Case(partial(oob_search, metric_name="roc_auc"), lambda s: s.positives and s.per_group == 1),
     "self_training": Case(self_training, _classes),
     "bias_variance": Case(bias_variance),
     "sample_size": Case(sample_size, lambda s: s.positives == 50 and s.per_group == 1),

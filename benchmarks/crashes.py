@@ -51,7 +51,7 @@ def left_behind(session: int) -> list[psutil.Process]:
 
 
 def crash(command: list[str], whole: Path, end: End, delay: float) -> tuple[bool, int] | None:
-    """Whether the resumed run is identical, and the processes and files left; None if it had ended already."""
+    """Whether the resumed run is identical, and the processes and files left; None if it had ended."""
     output, shared = Path(tempfile.mkdtemp(dir=".")), set(Path("/dev/shm").glob("*"))
     process = psutil.Popen([*command, f"output_dir={output}"], **QUIET)
     while not list(output.glob("*/[!.]*")):

@@ -2,45 +2,18 @@
 
 import numpy as np
 
-#: Ties among this many first rows, as a tree's scores have, rule out the single sort before it is paid for.
-_PROBE = 512
-
 
 def auc(positive: np.ndarray, rank: np.ndarray) -> float:
     """The share of (positive, negative) pairs in the right order, a tie counting half."""
-    hits = np.count_nonzero(positive)
-    pairs = hits * (len(rank) - hits)
-    if not pairs:
-        return np.nan
-    if (places := _untied_places(positive, rank)) is not None:
-        return float((places.sum() - hits * (hits - 1) // 2) / pairs)
     above, below = rank.compress(positive), rank.compress(~positive)
     above.sort()
     below.sort()
-    if np.isnan(above[-1]) or np.isnan(below[-1]):
+    if not len(above) or not len(below) or np.isnan(above[-1]) or np.isnan(below[-1]):
         return np.nan
     beaten = below.searchsorted(above)
     tied = np.flatnonzero(below.take(beaten, mode="clip") == above)
     ties = (below.searchsorted(above[tied], "right") - beaten[tied]).sum()
-    return float((beaten.sum() + ties / 2) / pairs)
-
-
-def _untied_places(positive: np.ndarray, rank: np.ndarray) -> np.ndarray | None:
-    """The positives' places in ascending order, from one sort; None if the classes may tie.
-
-    Floats above zero sort as their bits do, and leave the sign bit free to make room for the class. Shifting
-    them there can merge neighbours but never swaps them, so a result without ties is exact.
-    """
-    if len(rank) <= _PROBE:
-        return None
-    probe, least, most = np.sort(rank[:_PROBE]), float(rank.min()), float(rank.max())
-    if not np.isfinite(most - least) or (probe[1:] == probe[:-1]).any():
-        return None
-    keys = np.subtract(rank, least - 1, dtype=np.float64).view(np.uint64)
-    keys <<= 1
-    keys |= positive
-    keys.sort()
-    return None if ((keys[1:] ^ keys[:-1]) == 1).any() else np.flatnonzero(keys.astype(np.uint8) & 1 == 1)
+    return float((beaten.sum() + ties / 2) / (len(above) * len(below)))
 
 
 def auc_influence(positive: np.ndarray, rank: np.ndarray) -> np.ndarray:
@@ -50,10 +23,12 @@ def auc_influence(positive: np.ndarray, rank: np.ndarray) -> np.ndarray:
     hits, misses = np.flatnonzero(is_hit), np.flatnonzero(~is_hit)
     beaten = (hits - np.arange(len(hits))).astype(float)
     passed = (misses - np.arange(len(misses))).astype(float)
-    if (ascending[1:] == ascending[:-1]).any():
-        above, below = ascending[hits], ascending[misses]
-        beaten = (below.searchsorted(above) + below.searchsorted(above, "right")) / 2
-        passed = (above.searchsorted(below) + above.searchsorted(below, "right")) / 2
+    same = ascending[1:] == ascending[:-1]
+    in_tie = np.append(same, False) | np.append(False, same)
+    for counts, own, others in ((beaten, hits, misses), (passed, misses, hits)):
+        if len(tied := np.flatnonzero(in_tie.take(own))):
+            values, rivals = ascending[own[tied]], ascending.take(others)
+            counts[tied] = (rivals.searchsorted(values) + rivals.searchsorted(values, "right")) / 2
     influence, scale = np.empty(len(rank)), len(rank) / (len(hits) * len(misses))
     influence[order.take(hits)] = (beaten - beaten.mean()) * scale
     influence[order.take(misses)] = (passed.mean() - passed) * scale

@@ -88,9 +88,10 @@ def higgs() -> None:
 def shortcuts() -> None:
     heading("Shared work", *COLUMNS)
     table = data("numeric", ROWS["usual"])
-    grid = "{n_estimators:[100],max_features:[3,6],max_depth:[2,4,6,10,15,25]}"
-    depths = f"models={{m:{{kind:subspace_forest,grid:{grid}}}}}"
-    race("forest search, six depths", ["experiment=oob_search", *table, depths], PEERS["oob_search"])
+    for name, more in (("2 × 6 depths", ""), ("6 × 6 depths", ",min_samples_leaf:[10,3,1]")):
+        grid = f"{{n_estimators:[100],max_features:[3,6],max_depth:[2,4,6,10,15,25]{more}}}"
+        forests = f"models={{m:{{kind:subspace_forest,grid:{grid}}}}}"
+        race(f"forest search, {name}", ["experiment=oob_search", *table, forests], PEERS["oob_search"])
     race(
         "polynomials, 100,000 data sets", ["study=polynomials", "experiment.repeats=100000"], ["polyfit_loop"]
     )

@@ -92,7 +92,7 @@ def scaling() -> None:
         data("numeric", rows, seed=3)[0].replace("data.path", "data.test_path") for rows in (50_000, 500_000)
     ]
     pair("50,000 to 500,000 test rows", *([*curve, test, "experiment.repeats=100"] for test in tests))
-    forests = [*curve, "models=forest", "experiment.repeats=60"]
+    forests = [*curve, "models=forest", "experiment.repeats=180"]
     pair("two cores to one", [*forests, "n_jobs=2"], [*forests, "n_jobs=1"])
     Path("plugins").mkdir()
     Path("plugins/tiny_tasks.py").write_text(TINY_TASKS)
@@ -100,10 +100,15 @@ def scaling() -> None:
     pair(
         "10,000 to 100,000 tiny tasks", [*tiny, "experiment.count=10000"], [*tiny, "experiment.count=100000"]
     )
-    million = measure(
-        [*ERRBAR, "experiment=learning_curve", *data("numeric", 10**6, width=30), "models=logistic"]
-    )
-    row("a logistic curve on a million rows by 30", f"{million.seconds:.1f}", "", f"{million.megabytes:.0f}")
+    for models, repeats in (("logistic", 20), ("logistic,boosting", 2)):
+        table = data("numeric", 10**6, width=30)
+        took = measure([*ERRBAR, *table, f"models=[{models}]", f"experiment.repeats={repeats}"])
+        row(
+            f"a million rows by 30: {models}, {repeats} repeats",
+            f"{took.seconds:.1f}",
+            "",
+            f"{took.megabytes:.0f}",
+        )
     print(f"\nThe journal's share of the time of 100,000 tiny tasks: {_journal_share(tiny):.1%}")
 
 

@@ -20,12 +20,7 @@ def draw(result: Result) -> Iterator[Plot]:
 
 
 def _cost(table: pd.DataFrame, label: str, level: str) -> Plot:
-    made, axes = plots.interval_rows(
-        table["model"], table["difference"], table["low"], table["high"], f"{label} lost by the reduction"
-    )
-    zero, rows = axes.axvline(0, color=plots.INK, linewidth=1), np.arange(len(table))
-    bar = axes.vlines(table["min_effect"], rows - 0.6, rows + 0.6, color=plots.COLOURS[1], linestyle="--")
-    plots.legend(made, [(zero, "no difference"), (bar, "worth acting on")])
+    made = plots.gain_rows(table["model"], table, "difference", f"{label} lost by the reduction")
     caption = f"The loss in {label} from all features to the components, with its paired {level} interval."
     return Plot("difference", made, f"{caption} Left of zero, the components do better.")
 

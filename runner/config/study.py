@@ -10,7 +10,7 @@ from ..data.settings import PATH_KEYS
 from ..errors import InputError
 from . import catalogue
 from .schema import Config, check_keys
-from .tree import Tree, builtin, merge
+from .tree import REMOVE, Tree, builtin, merge
 from .yaml_text import read_yaml
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | None
@@ -39,7 +39,7 @@ def read_study(source: Source) -> Tree:
     if is_packaged(source):
         return tidy(packaged("study", str(source)), Path.cwd())
     path = Path(os.path.expanduser(source))
-    if path.suffix.lower() not in (".yaml", ".yml", ".json") and path.suffix and _is_table(path):
+    if _is_table(path):
         raise InputError(f"{path} is a table, not a study. Try: errbar init {path} --target COLUMN")
     values = read_yaml(path)
     try:
@@ -68,7 +68,7 @@ def anchor(values: Tree, folder: Path) -> Tree:
     def absolute(path: Any) -> Any:
         if isinstance(path, list):
             return [absolute(each) for each in path]
-        if not isinstance(path, str | os.PathLike) or str(path).startswith(("${", "__remove__")):
+        if not isinstance(path, str | os.PathLike) or str(path).startswith(("${", REMOVE)):
             return path
         return os.path.normpath(folder / os.path.expanduser(path))
 

@@ -1,6 +1,5 @@
 """The one joblib map. Small jobs stay in the process; the rest go to local workers or a Dask cluster."""
 
-import os
 import time
 import warnings
 from collections.abc import Callable, Generator, Mapping
@@ -9,7 +8,8 @@ from typing import Any
 from joblib import Parallel, cpu_count, delayed
 
 from ..errors import InputError
-from .worker import Outcome, run_batch, watch_parent
+from .backends import Spawned
+from .worker import Outcome, run_batch
 
 #: Work is worth handing to workers from this many seconds: those that must first import scikit-learn, and
 #: those that are already there.
@@ -80,8 +80,5 @@ class Pool:
         options = {"return_as": "generator_unordered", "batch_size": 1}
         if self.cluster is not None:
             return Parallel(n_jobs=-1, backend=self.cluster.backend(shared), **options)
-        from joblib.parallel import LokyBackend
-
         Pool._warm = True
-        backend = LokyBackend(inner_max_num_threads=1, initializer=watch_parent, initargs=(os.getpid(),))
-        return Parallel(n_jobs=self.n_jobs, backend=backend, pre_dispatch="3*n_jobs", **options)
+        return Parallel(n_jobs=self.n_jobs, backend=Spawned(), pre_dispatch="3*n_jobs", **options)

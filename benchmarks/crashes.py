@@ -33,7 +33,7 @@ End = Callable[[psutil.Popen], object]
 
 
 def kill_a_worker(process: psutil.Popen) -> None:
-    next(each for each in process.children() if "LokyProcess" in " ".join(each.cmdline())).kill()
+    next(each for each in process.children() if "resource_tracker" not in " ".join(each.cmdline())).kill()
 
 
 def fill_the_disk(process: psutil.Popen) -> None:

@@ -34,7 +34,8 @@ def check_experiment(study: Source, overrides: Sequence[str] = ()) -> None:
         common = [*overrides, f"output_dir={spell(scratch)}", "report=false"]
         plain = run(study, [*common, "n_jobs=1"])
         assert plain.answers["answers"], "the experiment gives no answer"
-        with patch.multiple(pool, COLD_SECONDS=0, WARM_SECONDS=0):
+        # Spawned workers ask the most of a task: it must survive pickling.
+        with patch.multiple(pool, COLD_SECONDS=0, WARM_SECONDS=0, can_fork=lambda: False):
             _assert_same(plain, run(study, [*common, "n_jobs=2"]), "in workers")
         _assert_same(plain, _interrupted_and_resumed(study, [*common, "n_jobs=1"]), "after a resume")
         _assert_same(plain, rerun(plain.path), "in a rerun")

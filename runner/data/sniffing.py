@@ -58,7 +58,7 @@ def sniff_separator(path: Path, encoding: str, skip: int) -> str:
         lines = [line.rstrip("\r\n") for line in islice(text, skip, skip + _SAMPLE_LINES) if line.strip()]
     # Decimal commas would pass for separators: `1,5;2,5` splits evenly at either mark.
     lines = [_DECIMAL_COMMA.sub("0", line) if ";" in line or "\t" in line else line for line in lines]
-    with tempfile.TemporaryDirectory() as folder, duckdb.cursor() as database:
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
         sample = Path(folder, "sample.csv")
         sample.write_text("\n".join(lines or ["empty"]) + "\n", encoding="utf-8")
         query = """select Delimiter from sniff_csv(?, quote='"', comment='', all_varchar=true,

@@ -8,16 +8,18 @@ from typing import Any
 from joblib import Parallel, cpu_count, delayed
 
 from ..errors import InputError
-from .backends import Spawned
+from .backends import Forked, Spawned, can_fork, inherited
 from .worker import Outcome, run_batch
 
 #: Work is worth handing to workers from this many seconds: those that must first import scikit-learn, and
 #: those that are already there.
 COLD_SECONDS, WARM_SECONDS = 1.6, 0.05
+#: The same for each worker that is forked.
+FORK_SECONDS = 0.06
 
 
 class Pool:
-    #: joblib keeps its workers between calls, so this holds for the whole process.
+    #: joblib keeps spawned workers between calls, so this holds for the whole process.
     _warm = False
 
     def __init__(self, n_jobs: int = 1, scheduler: str | None = None) -> None:
@@ -51,34 +53,46 @@ class Pool:
         `seconds` are guesses. They order the batches, longest first, and until some have been timed they
         decide whether workers are worth starting.
         """
+
+        def job(index: int) -> Outcome:
+            return run_batch(function, shared, batch(index), index)
+
         waiting = sorted(seconds, key=seconds.__getitem__)
         left, done, spent = sum(seconds.values()), 0.0, 0.0
         while waiting and self.cluster is None and not self._worth_workers(len(waiting), left, done, spent):
             index, started = waiting.pop(), time.perf_counter()
-            outcome = run_batch(function, shared, batch(index), index)
+            outcome = job(index)
             left, done, spent = (
                 left - seconds[index],
                 done + seconds[index],
                 spent + time.perf_counter() - started,
             )
             yield outcome
-        if waiting:
-            calls = (delayed(run_batch)(function, shared, batch(index), index) for index in reversed(waiting))
-            outcomes = self._parallel(shared)(calls)
-            try:
-                for outcome in outcomes:
-                    yield outcome
-            finally:
-                with warnings.catch_warnings(action="ignore"):  # joblib remarks on the cancelled batches
-                    outcomes.close()
+        if not waiting:
+            return
+        waiting.reverse()
+        calls = (delayed(run_batch)(function, shared, batch(index), index) for index in waiting)
+        if self.cluster is not None:
+            parallel = _parallel(-1, self.cluster.backend(shared))
+        elif can_fork():
+            calls = (delayed(inherited)(index) for index in waiting)
+            parallel = _parallel(min(self.n_jobs, len(waiting)), Forked(job))
+        else:
+            Pool._warm, parallel = True, _parallel(self.n_jobs, Spawned())
+        outcomes = parallel(calls)
+        try:
+            for outcome in outcomes:
+                yield outcome
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # joblib remarks on the cancelled batches
+                outcomes.close()
 
     def _worth_workers(self, batches: int, left: float, done: float, spent: float) -> bool:
         expected = left * spent / done if done else left / 2
-        return self.n_jobs > 1 and batches > 1 and expected > (WARM_SECONDS if Pool._warm else COLD_SECONDS)
+        if self.n_jobs == 1 or batches == 1 or expected <= WARM_SECONDS:
+            return False
+        return Pool._warm or expected > COLD_SECONDS or (expected > FORK_SECONDS * self.n_jobs and can_fork())
 
-    def _parallel(self, shared: Any) -> Parallel:
-        options = {"return_as": "generator_unordered", "batch_size": 1}
-        if self.cluster is not None:
-            return Parallel(n_jobs=-1, backend=self.cluster.backend(shared), **options)
-        Pool._warm = True
-        return Parallel(n_jobs=self.n_jobs, backend=Spawned(), pre_dispatch="3*n_jobs", **options)
+
+def _parallel(n_jobs: int, backend: Any) -> Parallel:
+    return Parallel(n_jobs, backend, return_as="generator_unordered", batch_size=1, pre_dispatch="3*n_jobs")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-LINE_SECONDS = 10.0
+BAR_SECONDS, LINE_SECONDS = 0.1, 10.0
 
 Advance = Callable[[float], None]
 
@@ -29,9 +29,21 @@ def _bar(label: str, total: float) -> Iterator[Advance]:
 
     name = TextColumn("{task.description}", markup=False)
     columns = (name, BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "left")
-    with Progress(*columns, console=Console(stderr=True), transient=True, speed_estimate_period=600) as bar:
+    # Its own refreshing would take a thread, and a process with threads cannot fork its workers.
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=True, speed_estimate_period=600, auto_refresh=False
+    )
+    shown = time.monotonic()
+
+    def advance(amount: float) -> None:
+        nonlocal shown
+        if refresh := time.monotonic() - shown >= BAR_SECONDS:
+            shown = time.monotonic()
+        bar.update(task, advance=amount, refresh=refresh)
+
+    with bar:
         task = bar.add_task(label, total=total)
-        yield lambda amount: bar.advance(task, amount)
+        yield advance
 
 
 def _lines(label: str, total: float) -> Advance:

@@ -1,11 +1,6 @@
 """What surrounds every batch, wherever it runs."""
 
-import gc
-import os
-import signal
 import sys
-import threading
-import time
 import traceback
 import warnings
 from collections import Counter
@@ -53,16 +48,3 @@ def _controller(n_modules: int) -> ThreadpoolController:
 
 def _first_line(message: object) -> str:
     return str(message).strip().partition("\n")[0][:200]
-
-
-def watch_parent(parent: int) -> None:
-    """Start a worker: leave Ctrl-C to the parent, and end when the parent does, even by kill -9."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    gc.set_threshold(50_000)  # imports make many objects and little garbage
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

@@ -3,6 +3,15 @@
 import os
 import subprocess
 import sys
+import threading
+from pathlib import Path
+
+import pytest
+from made_up import customers
+
+from errbar.parallel.backends import can_fork
+
+forking = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 
 # More batches are handed over than loky's queue holds before a worker is up, so some still wait at the end.
 INTERRUPTED = """
@@ -38,3 +47,55 @@ def python(script):
 
 def test_an_interruption_with_batches_waiting_is_quiet():
     assert python(INTERRUPTED) == ("interrupted", "")
+
+
+def test_a_process_with_a_second_thread_does_not_fork():
+    ended = threading.Event()
+    threading.Thread(target=ended.wait).start()
+    answer = can_fork()
+    ended.set()
+    assert not answer
+
+
+@forking
+def test_every_call_forks_anew_and_no_two_copies_draw_alike():
+    script = """
+import os, threading, numpy as np
+from errbar.parallel.pool import Pool
+
+def work(unpicklable, number):
+    return os.getpid(), np.random.random()
+
+np.random.seed(0)
+guesses = dict.fromkeys(range(4), 10.0)
+done = [each.value for _ in range(20) for each in Pool(2).map(work, threading.Lock(), int, guesses)]
+pids, draws = map(set, zip(*done))
+print(os.getpid() in pids, len(pids) >= 20, len(draws))
+"""
+    assert python(script) == ("False True 80", "")
+
+
+@forking
+def test_a_command_on_a_terminal_forks_and_gives_the_tables_of_one_process():
+    """Neither reading the file nor the progress bar may leave a thread, or workers would be spawned."""
+    customers(600).to_csv("customers.csv", index=False)
+    script = """
+import io, sys
+from errbar.cli.front import route
+from errbar.parallel import pool
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+pool.COLD_SECONDS = pool.WARM_SECONDS = 0
+forked, pool.Forked = [], lambda job, kind=pool.Forked: forked.append(job) or kind(job)
+sys.stdout, sys.stderr = io.StringIO(), Terminal()
+study = ["data.path=customers.csv", "data.target=y", "experiment.repeats=4", "models=[logistic,tree]"]
+statuses = [route([*study, "report=false", f"n_jobs={n}", f"output_dir=on_{n}"]) for n in (1, 2)]
+print(statuses, bool(forked), pool.Pool._warm, file=sys.__stdout__)
+"""
+    assert python(script) == ("[0, 0] True False", "")
+    one, two = ({f.name: f.read_bytes() for f in Path(f"on_{n}").rglob("*.csv")} for n in (1, 2))
+    assert "draws.csv" in one
+    assert one == two

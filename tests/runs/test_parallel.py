@@ -26,8 +26,9 @@ def table_bytes(*overrides):
     return {path.name: path.read_bytes() for path in (run.path / "tables").iterdir()}
 
 
-def test_tables_are_byte_identical_in_workers(monkeypatch):
+def test_tables_are_byte_identical_in_spawned_workers(monkeypatch):
     here = table_bytes("n_jobs=1")
+    monkeypatch.setattr(pool, "can_fork", lambda: False)
     monkeypatch.setattr(pool, "COLD_SECONDS", 0)
     monkeypatch.setattr(pool, "WARM_SECONDS", 0)
     assert table_bytes("n_jobs=2") == here

@@ -16,6 +16,7 @@ from errbar.verification import table_differences
 
 # Each task leaves a mark, and the later ones wait while a file called `hold` exists.
 PLUGIN = """
+import threading
 import time
 from pathlib import Path
 
@@ -30,6 +31,8 @@ class Marks(errbar.Experiment):
 
     def run(self, context):
         here = Path(__file__).parent.parent
+        if (here / "spawned").exists():  # a process with a second thread does not fork
+            threading.Thread(target=threading.Event().wait, daemon=True).start()
 
         def task(data, number):
             while number < 20 and (here / "hold").exists():
@@ -86,18 +89,21 @@ def is_gone(process):
         return True
 
 
+@pytest.mark.parametrize("workers", ["forked", "spawned"])
 @pytest.mark.parametrize("end", ["kill -9", "SIGTERM", "Ctrl-C", "killed worker"])
-def test_resume_gives_the_tables_of_an_uninterrupted_run(whole, cli, end):
+def test_resume_gives_the_tables_of_an_uninterrupted_run(whole, cli, end, workers):
     Path("hold").touch()
+    Path(workers).touch()
     process = start("n_jobs=2", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_until(lambda: len(marks()) == 20)
     assert "still running" in cli("resume", the_run().path).err
+    Path(workers).unlink()
     time.sleep(0.5)  # for the last records to reach the journal
     family = psutil.Process(process.pid).children(recursive=True)
     if end == "Ctrl-C":
         os.killpg(process.pid, signal.SIGINT)
     elif end == "killed worker":
-        next(each for each in family if "LokyProcess" in " ".join(each.cmdline())).kill()
+        next(each for each in family if "resource_tracker" not in " ".join(each.cmdline())).kill()
     else:
         process.send_signal(signal.SIGKILL if end == "kill -9" else signal.SIGTERM)
     err = process.communicate(timeout=90)[1]
@@ -105,11 +111,9 @@ def test_resume_gives_the_tables_of_an_uninterrupted_run(whole, cli, end):
     run = the_run()
     assert run.status == ("failed" if end == "killed worker" else "interrupted")
     if end != "kill -9":
-        assert (process.returncode, f"errbar resume {run.path}" in err, "Traceback" in err) == (
-            1,
-            True,
-            False,
-        )
+        assert process.returncode == 1, err
+        assert f"errbar resume {run.path}" in err
+        assert "Traceback" not in err, err
     Path("hold").unlink()
     assert cli("resume", run.path, "n_jobs=1").status == 0
     assert table_differences(whole.folder, run.folder) == []

@@ -48,7 +48,9 @@ class ColumnReader:
         """The column in every file; any cell that is neither a number nor missing is an error."""
         first = parts[0][1]
         unit = "" if first.words is None else self._unit(first)
-        if unit:
+        if ":" in unit:
+            self.notes.step(f"Read the times in {quoted(first.name)} as numbers, so that 9:30 is 9.5.")
+        elif unit:
             self.notes.step(f"Read {quoted(first.name)} as numbers, without the unit {quoted(unit)}.")
         columns = []
         for table, cells in parts:
@@ -125,8 +127,8 @@ class ColumnReader:
             cure = "Mend it, add it to data.missing, or add the column to data.categories."
             if readings.numeric[cells.values[row]] and np.isnan(values[cells.values[row]]):
                 kind, cure = "a number with this column's decimal mark", "Mend it, or set data.decimal."
-            elif row == 0 and table.line_noun != "record":
-                cure = f"{cure} If that row holds units or a second header, delete it."
+            else:
+                cure += table.header_hint(row)
             others = cells.counts[present & ~strays].sum()
             rest = f"{others:,} other cells are" if others else "the training file's cells are"
             raise InputError(f"{table.place(cells, row)} is not {kind}, but {rest}. {cure}")

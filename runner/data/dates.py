@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .stack import Parts, joined
-from .table import Cells, Table
-from .words import MISSING_NUMBER, clean
+from .table import Cells, Notes, Table
+from .words import MISSING_NUMBER, clean, quoted
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -34,21 +34,27 @@ _DAYS = [
     ),
 ]
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+#: A weekday, and the ending of 1st or 22nd.
+_ORNAMENT = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(st|nd|rd|th)\b", re.IGNORECASE)
+#: In any hundred years between March 1900 and February 2100.
+_CENTURY_DAYS = 36_525
 
 
 def holds_dates(cells: Cells, missing: frozenset[str], date_format: str | None) -> bool:
     """Whether most of a sample of the column's words are dates."""
     pairs = zip(cells.words or (), cells.keys, strict=True)
     sample = [(word, key) for word, key in pairs if key not in MISSING_NUMBER and key not in missing][:200]
-    if sum(bool(_DATE.fullmatch(key)) for _, key in sample) > len(sample) / 2:
+    if sum(bool(_DATE.fullmatch(_ORNAMENT.sub("", key))) for _, key in sample) > len(sample) / 2:
         return True
     if date_format is None or not sample:
         return False
     return bool(np.mean(~np.isnan(_parse([clean(word) for word, _ in sample], date_format))) > 0.5)
 
 
-def read_dates(parts: Parts, missing: frozenset[str], date_format: str | None) -> NDArray[np.float64]:
-    columns = []
+def read_dates(
+    parts: Parts, missing: frozenset[str], date_format: str | None, notes: Notes
+) -> NDArray[np.float64]:
+    columns, short_years = [], []
     settled = date_format
     for table, cells in parts:
         cells = cells.as_text()
@@ -61,21 +67,45 @@ def read_dates(parts: Parts, missing: frozenset[str], date_format: str | None) -
         form = min(readings, key=lambda form: (np.isnan(readings[form]).sum(), form != settled))
         days = readings[form]
         if (unread := present & np.isnan(days)).any():
+            row = cells.first_row(unread)
             raise InputError(
-                f"{table.place(cells, cells.first_row(unread))} is not a date like the others in its "
-                "column. Mend it, add it to data.missing, or set data.date_format, as in '%d/%m/%Y'."
+                f"{table.place(cells, row)} is not a date like the others in its column. Mend it, add it to "
+                f"data.missing, or set data.date_format, as in '%d/%m/%Y'.{table.header_hint(row)}"
             )
         if form != settled:
             _refuse_ambiguity(table, cells, form, readings)
         settled = settled or form
         columns.append(days[cells.values])
-    return joined(columns)
+        short_years.append(present[cells.values] & ("%y" in form))
+    days, short = joined(columns), joined(short_years)
+    if short.any():
+        days[short] = _in_one_span(days[short], parts[0], notes)
+    return days
+
+
+def _in_one_span(days: NDArray[np.float64], column: tuple[Table, Cells], notes: Notes) -> NDArray[np.float64]:
+    """Dates with two-digit years, which begin after the longest run of years that none of them has.
+
+    A fixed cut, such as strptime's between 68 and 69, would make the oldest dates the latest.
+    """
+    years = np.floor(days).astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970
+    used = np.unique(years % 100)
+    gaps = (used - np.roll(used, 1) - 1) % 100
+    name = quoted(column[1].name)
+    if gaps.max() < max(5, 2 * np.sort(gaps)[:-1].max(initial=0)):
+        raise InputError(
+            f"{column[0].label}, column {name}: its two-digit years do not show where one century ends and "
+            "the next begins. Write the years in full, or add the column to data.drop."
+        )
+    start, length = int(used[gaps.argmax()]), 99 - int(gaps.max())
+    first = start + (1900 if start + length / 2 >= 40 else 2000)
+    notes.step(f"Read the two-digit years of {name} as {first} to {first + length}.")
+    return days + (first + (years - first) % 100 - years) // 100 * _CENTURY_DAYS
 
 
 def _readings(words: list[str], date_format: str | None) -> dict[str, NDArray[np.float64]]:
     """The words as days, by each format that suits a sample of them. The user's format has no rivals."""
-    present = [word for word in words if word]
-    clocks = _CLOCKS if any(":" in word for word in present) else [""]
+    clocks = _CLOCKS if any(":" in word for word in words) else [""]
 
     def read(day: str) -> NDArray[np.float64]:
         # Spreadsheets leave out the time at midnight, and the seconds where they are zero.
@@ -84,6 +114,8 @@ def _readings(words: list[str], date_format: str | None) -> dict[str, NDArray[np
 
     if date_format and not np.isnan(days := read(date_format)).all():
         return {date_format: days}
+    words = [_ORNAMENT.sub("", word) for word in words]
+    present = [word for word in words if word]
     readings = {"ISO8601": _parse(words, "ISO8601")}
     if np.isfinite(readings["ISO8601"]).sum() < len(present):
         for word, day, clock in product(present[:3], _DAYS, clocks):

@@ -73,6 +73,11 @@ def _read(file: _File, settings: DataSettings, notes: Notes) -> Table:
         raise InputError(f"{label} has no rows of data. Give a table with a row for each example.")
     usual = lengths.most_common(1)[0][0]
     width = max(len(layout.names), usual)
+    if layout.names and all(len(row) == len(layout.names) + 1 and row[-1].strip() for row in body[:20]):
+        raise InputError(
+            f"{label}: the header has {len(layout.names)} names, but the lines under it have {usual} cells. "
+            "Add the missing name; if the lines begin with row names, as R writes them, it is the first."
+        )
     for i, row in enumerate(body, layout.start):
         if "".join(row[len(layout.names) or width :]).strip():
             raise ragged(label, ends[i] + 1, len(row), len(layout.names) or width)

@@ -68,7 +68,7 @@ def read_features(
             continue
         parts = stack.parts(position)
         if holding == "dates":
-            dates = read_dates(parts, reader.missing, reader.settings.date_format)
+            dates = read_dates(parts, reader.missing, reader.settings.date_format, notes)
             features.append((Column(cells.name, "date"), dates))
         elif holding == "numbers" and role in ("feature", "identifier"):
             features.append((Column(cells.name), reader.numbers(parts)))

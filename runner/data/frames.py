@@ -17,6 +17,8 @@ from .words import listed, name_key, quoted, spell
 
 FRAME_LABEL = "the DataFrame"
 
+Position = tuple[int, int]  # a sheet's row and column
+
 
 def cells_of(name: str, series: pd.Series) -> Cells:
     series = series.infer_objects()
@@ -24,7 +26,7 @@ def cells_of(name: str, series: pd.Series) -> Cells:
     if types.is_float_dtype(series) or (types.is_integer_dtype(series) and not (series.abs() > 2**53).any()):
         return Cells(name, series.to_numpy(dtype=np.float64, na_value=np.nan))
     if types.is_timedelta64_dtype(series):
-        return Cells(name, series.dt.total_seconds().to_numpy())
+        return Cells(name, series.dt.total_seconds().to_numpy() / 3600)  # hours, as 1:30 is
     declared = isinstance(series.dtype, pd.CategoricalDtype)
     if series.dtype == object:
         series = series.map(_word, na_action="ignore")
@@ -103,7 +105,8 @@ def read_workbook(path: Path, settings: DataSettings, notes: Notes) -> Table:
     with CalamineWorkbook.from_path(path) as book:
         sheets = book.sheet_names
         sheet = _sheet(sheets, settings.sheet, path.name)
-        cells = book.get_sheet_by_name(sheet, load_merged_cells=False)
+        shows_merges = path.suffix.lower() != ".ods"
+        cells = book.get_sheet_by_name(sheet, load_merged_cells=shows_merges)
         check_size(path.name, cells.total_height, cells.total_width)
         frame = pd.DataFrame(cells.to_python(skip_empty_area=False, empty_as_none=True), dtype=object)
     label = path.name
@@ -115,9 +118,20 @@ def read_workbook(path: Path, settings: DataSettings, notes: Notes) -> Table:
             raise InputError(f"{label} is empty. Set data.sheet to one of {listed(sheets)}.")
     head = frame.head((settings.skip_rows or 0) + HEAD_ROWS).fillna("").map(_word).to_numpy().tolist()
     layout = find_layout(head, label, settings, notes)
+    if shows_merges:
+        frame = _unmerged(frame, cells.merged_cell_ranges, layout.start)
     body, names = frame.iloc[layout.start :], layout.names or [""] * frame.shape[1]
     columns = [cells_of(name, body[j]) for j, name in zip(body, names, strict=True)]
     return Table(label, columns, np.arange(layout.start, len(frame)) + 1, "row", bool(layout.names))
+
+
+def _unmerged(frame: pd.DataFrame, ranges: list[tuple[Position, Position]], start: int) -> pd.DataFrame:
+    """A cell that is merged down a column of the table stands for each of its rows."""
+    values = frame.to_numpy(copy=True)
+    for (top, left), (bottom, right) in ranges:
+        if left == right < values.shape[1] and start <= top < len(values):
+            values[top : bottom + 1, left] = values[top, left]
+    return pd.DataFrame(values, dtype=object)
 
 
 def _sheet(sheets: list[str], wanted: int | str | None, label: str) -> str:

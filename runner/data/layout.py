@@ -11,14 +11,12 @@ from ..errors import InputError
 from .numbers import looks_numeric
 from .settings import DataSettings
 from .table import Notes, Table
+from .totals import without_totals
 from .words import MISSING_NUMBER, clean, counted, key_of, name_key, quoted
 
 #: How many rows at the top of a file decide its layout.
 HEAD_ROWS = 200
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
-_TOTAL = re.compile(
-    r"(grand |sub)?(totals?|totale|totaal|sum|summe|suma|gesamt|average|mean)( \(?\w+\)?)?:?|合计|合計|итого"
-)
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,9 @@ def find_layout(rows: Sequence[list[str]], label: str, settings: DataSettings, n
     candidates = [i for i in range(settings.skip_rows or 0, len(rows)) if filled[i]]
     if not candidates:
         raise InputError(f"{label} is empty. Give a table with a row for each example.")
+    if settings.skip_rows is None and len(rows) > 2 and "".join(rows[2]).startswith('{"ImportId"'):
+        notes.step(f"Skipped the two rows that Qualtrics puts under the header of {label}.")
+        return Layout(3, rows[0])
     top, named = candidates[0], False
     if settings.skip_rows is None:
         usual = sorted(filled[i] for i in candidates)[len(candidates) // 2]
@@ -93,31 +94,7 @@ def tidy(table: Table, notes: Notes) -> Table:
         table = table.take(kept)
     if not len(table):
         raise InputError(f"{table.label} has no rows of data. Give a table with a row for each example.")
-    while len(table) > 2 and (what := _footer(table)):
-        notes.step(f"Left out {table.line_noun} {table.lines[-1]} of {table.label}, which is {what}.")
-        table = table.take(slice(-1))
-    return _named(table)
-
-
-def _footer(table: Table) -> str | None:
-    """What the last row is, if it is not data."""
-    filled = [cells for cells in table.columns if cells.text(-1).strip()]
-    lone_words = [
-        cells.keys[cells.values[-1]]
-        for cells in filled
-        if cells.words is not None and cells.counts[cells.values[-1]] == 1
-    ]
-    if len(filled) == 1 and filled[0] is table.columns[0] and lone_words and not looks_numeric(lone_words[0]):
-        return "a footnote"
-    texts = [cells for cells in filled if not looks_numeric(cells.text(-1))]
-    if len(texts) == 1 and any(map(_TOTAL.fullmatch, lone_words)):
-        return "a row of totals"
-    numbers = [cells.values for cells in filled if cells.words is None and cells.values[-1] != 0]
-    if len(texts) <= 1 and len(numbers) >= 2 and len(table) > 5:
-        with np.errstate(over="ignore", invalid="ignore"):
-            sums = (np.isclose(np.nansum(x[:-1]), x[-1], rtol=1e-4, atol=0) for x in numbers)
-            return "a row of totals" if all(sums) else None
-    return None
+    return _named(without_totals(table, notes))
 
 
 def _named(table: Table) -> Table:

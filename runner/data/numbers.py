@@ -21,7 +21,14 @@ _DIGITS = {
 }
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)")
-_CLOCK = re.compile(r"[0-9]{1,3}(:[0-5][0-9]){1,2}")
+_CLOCK = re.compile(
+    r"(?:(?P<days>-?[0-9]{1,6}) days?,? \+?)?"
+    r"(?P<clock>[0-9]{1,3}:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?)"
+    r"(?: ?(?P<half>[ap])\.?m\.?)?"
+)
+_HOURS_MINUTES = re.compile(r"([0-9]{1,4}) ?(?:h|hrs?) ?([0-5]?[0-9]) ?(?:mins?|m)")
+#: A spreadsheet's accounting format writes $(12) for -$12, and $- for $0.
+_ACCOUNTING = re.compile(rf"({_CURRENCY}) *(?:\((.*)\)|-)")
 _NO_NUMBER = (np.nan, np.nan, "")
 
 
@@ -64,9 +71,11 @@ def _read(word: str) -> tuple[float, float, str]:
     text = unicodedata.normalize("NFKC", word).casefold().replace("−", "-").replace("–", "-").strip()
     if _INFINITE.fullmatch(text):
         return np.inf, np.inf, ""
-    if _CLOCK.fullmatch(text):
-        amount = sum(int(part) / 60**i for i, part in enumerate(text.split(":")))
-        return amount, amount, "h:mm" if text.count(":") == 1 else "h:mm:ss"
+    if time := _CLOCK.fullmatch(_HOURS_MINUTES.sub(lambda found: f"{found[1]}:{found[2]:0>2}", text)):
+        return _hours(time), _hours(time), "h:mm" if time["clock"].count(":") == 1 else "h:mm:ss"
+    if account := _ACCOUNTING.fullmatch(text):
+        text = f"{account[1]}0" if account[2] is None else f"({account[1]}{account[2]})"
+    text = re.sub("  +", " ", text)
     bracketed = text.startswith("(") and text.endswith(")")
     match = _NUMBER.fullmatch(text[1:-1] if bracketed else text) if len(text) < 100 else None
     if match is None:
@@ -82,3 +91,11 @@ def _read(word: str) -> tuple[float, float, str]:
         for mark in ".,"
     )
     return point, comma, (match["currency"] or "").strip() + (match["unit"] or "")
+
+
+def _hours(time: re.Match[str]) -> float:
+    """A time of day or a duration, in the unit of its first field."""
+    hours = sum(float(part) / 60**i for i, part in enumerate(time["clock"].split(":")))
+    if time["half"]:
+        hours = hours % 12 + 12 * (time["half"] == "p")
+    return hours + 24 * int(time["days"] or 0)

@@ -42,7 +42,7 @@ def read_times(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> NDAr
     if holding == "numbers":
         times = reader.numbers(parts)
     elif holding == "dates" or reader.settings.date_format:
-        times = read_dates(parts, reader.missing, reader.settings.date_format)
+        times = read_dates(parts, reader.missing, reader.settings.date_format, reader.notes)
     else:
         raise InputError(
             f"{place(parts, 0)} is not a date or a number, as data.time needs. Set data.date_format."

@@ -67,7 +67,11 @@ def sniff_separator(path: Path, encoding: str, skip: int) -> str:
             separator = str(database.execute(query, [str(sample)]).fetchall()[0][0])
         except duckdb.Error:
             separator = None
-    unquoted = [re.sub('"[^"]*"', "", line) for line in lines]
+    unquoted = [re.sub('"[^"]*"', "", line.strip(" ")) for line in lines]
+    if lines and not any(
+        mark in line for mark in (separator or ",", ",", ";", "\t") for line in unquoted[-10:]
+    ):
+        separator = " " if " " in unquoted[-1] else separator  # DuckDB does not try spaces
     rivals = [mark for mark in ";\t" if lines and all(mark in line for line in unquoted)]
     if separator is None or (rivals and separator not in rivals):
         raise InputError(

@@ -103,6 +103,11 @@ class Table:
         line = f"{self.line_noun} {self.lines[row]}"
         return f"{self.label}, column {quoted(cells.name)}, {line}: {quoted(cells.text(row))}"
 
+    def header_hint(self, row: int) -> str:
+        """More advice about a cell that cannot be read, if it stands right under the header."""
+        hint = " If that row holds units or a second header, delete it."
+        return hint if row == 0 and self.line_noun != "record" else ""
+
     def find(self, wanted: Value, setting: str) -> int:
         """The position of the column that `data.<setting>` gives by name, in any case, or by position."""
         key = name_key(str(wanted))

@@ -110,6 +110,8 @@ def _classes(parts: Parts, reader: ColumnReader, *, literal: bool, keep_order: b
             f"{place(parts, row)} is a class that {table.label} lacks. Mend it, or add it to data.missing. "
             f"{suggest(labels.levels[labels.codes[row]], names)}"
         )
+    if "na" in cells.keys and "na" not in labels.positions and "na" not in reader.missing:
+        notes.step(f"In {name}, read 'NA' as missing. If it is a label, add the column to data.categories.")
     if labels.merged:
         notes.step(f"In {name}, read {listed(labels.merged)} as other spellings of its labels.")
 
@@ -141,7 +143,7 @@ def _position(value: Value, labels: Categories, known: list[int], name: str) -> 
     """The label that an entry of data.positive means. YAML turns `Yes` into true, so those match."""
     key = key_of(value)
     alike = TRUE if key in TRUE else FALSE if key in FALSE else set()
-    for spellings in ([key], alike):
+    for spellings in ([str(value)], [key], alike):
         if len(matches := {labels.positions.get(spelling) for spelling in spellings} & set(known)) == 1:
             return int(matches.pop() or 0)
     cure = suggest(value, (labels.levels[i] for i in known))

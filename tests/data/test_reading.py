@@ -58,6 +58,19 @@ FORMS = {
     "totals": CSV + "Total,8245.5,17,\n",
     "bare totals": CSV + ",8245.5,17,\n",
     "footnote": CSV + "\nSource: the land registry\n",
+    "statistics": CSV + "Average,1649.1,2.83,\nSD,3041.2,1.47,\nMax,7000.75,5,\n",
+    "subtotals": text(
+        rows=[HEADER, *ROWS[:3], ["Bern Total", "-2.25", "5", ""], *ROWS[3:], ["Subtotal", "12.5", "7", ""]]
+    ),
+    "totals that add up": text(
+        rows=[HEADER, *ROWS[:3], ["Total", "1232.25", "8", ""], *ROWS[3:], ["Total", "7013.25", "9", ""]]
+    ),
+    "Qualtrics": text(
+        rows=[HEADER, ["Where?", "Cost?", "Rooms?", "Like it?"], ['"{""ImportId"":""Q1""}"'] * 4, *ROWS]
+    ),
+    "spaces between": text(" ", lambda cell: cell or "NA"),
+    "aligned columns": text(" ", lambda cell: (cell or "NA").rjust(9)),
+    "quotes and spaces between": text(" ", '"{}"'.format),
     "empty rows": CSV.replace("Yes\n", "Yes\n\n,,,\n  \n"),
     "empty columns": CSV.replace("\n", ",,\n"),
     "spaces": text(" , "),
@@ -191,3 +204,23 @@ def test_inputs_are_hashed(load, tmp_path):
     frame = pd.read_csv(io.StringIO(CSV))
     assert load(frame).inputs == load(frame.copy()).inputs
     assert load(frame).inputs != load(frame.replace("Bern", "Biel")).inputs
+
+
+@pytest.mark.parametrize("word", ["Total", "Max", "Zürich total", "Total loss"])
+def test_a_value_that_only_looks_like_a_total_stays(load, word):
+    rows = [[word, "3.5", "1", "No"], *ROWS, [word, "4.5", "6", "Yes"], ["Min", "8", "2", "No"]]
+    assert len(load(text(rows=[HEADER, *rows])).pool) == 9
+
+
+def test_merged_cells_stand_for_each_of_their_rows(load):
+    visits = pd.DataFrame({"patient": np.repeat([7, 3, 9], 3), "visit": [1, 2, 3] * 3, "x": np.arange(9) / 4})
+    book = io.BytesIO()
+    visits.assign(y=[0, 1, 1] * 3).set_index(["patient", "visit"]).to_excel(
+        book, startrow=2, engine="openpyxl"
+    )
+    assert_array_equal(load(book.getvalue(), file="a.xlsx", group="patient").groups, np.repeat([1, 0, 2], 3))
+
+
+def test_row_names_without_a_header_are_named_as_the_cause(refusal):
+    rows = [HEADER, *([str(i), *row] for i, row in enumerate(ROWS, 1))]
+    assert "the header has 4 names, but the lines under it have 5" in refusal(text("\t", rows=rows))

@@ -33,6 +33,9 @@ def labelled(labels):
         (["1,234", "2,5", "7", "8-"], [1.234, 2.5, 7, -8]),
         (["1,234", "1,234,567", "7", "1'000"], [1234, 1234567, 7, 1000]),
         (["9:30", "23:15", "0:00", ""], [9.5, 23.25, 0, np.nan]),
+        (["9:30 PM", "12:15 am", "12:00 p.m.", "6:45"], [21.5, 0.25, 12, 6.75]),
+        (["2h 15m", "0 h 6 min", "10h30m", "-"], [2.25, 0.1, 10.5, np.nan]),
+        ([" $1,234.50 ", " $(1,021.25)", " $-   ", " $   7.00"], [1234.5, -1021.25, 0, 7]),
         (["01", "02", "12", "+3"], [1, 2, 12, 3]),
     ],
 )
@@ -115,7 +118,18 @@ def test_categories_by_setting(load, refusal, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "form", ["%Y-%m-%d", "%Y-%m-%dT00:00:00Z", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"]
+    "form",
+    [
+        "%Y-%m-%d",
+        "%Y-%m-%dT00:00:00Z",
+        "%d/%m/%Y",
+        "%m/%d/%y",
+        "%d.%m.%Y",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%A, %B %d, %Y",
+        "%a %d %b %Y",
+    ],
 )
 def test_dates(load, form):
     days = [date(2024, 1, 2), date(2024, 1, 31), date(1999, 12, 5), date(2024, 2, 29)]
@@ -202,3 +216,39 @@ def test_settings_round_trip():
     again = DataSettings(**given.model_dump(mode="json"))
     assert repr(again) == repr(given)
     assert (again.positive, again.missing, again.separator) == ((True,), (1, "1", 1.5, np.inf, "null"), "\t")
+
+
+def test_two_digit_years_keep_their_order(load, refusal):
+    born = pd.date_range("1941-03-15", "2003-01-01", freq="400D")
+    data = load(table(born.strftime("%m/%d/%y")))
+    assert_array_equal(data.X[:, 0], (born - pd.Timestamp(0)).days)
+    assert "Read the two-digit years of 'v' as 1941 to 2002." in data.steps
+    timed = load(table(born.strftime("%d-%b-%y")), time="v")
+    assert timed.pool.max() < timed.test.min()
+    due = pd.date_range("2019-01-20", "2075-01-01", freq="900D")
+    assert_array_equal(np.diff(load(table(due.strftime("%d.%m.%y"))).X[:, 0]), 900)
+    century = pd.date_range("1915-01-20", "2024-01-01", freq="200D")
+    assert "Write the years in full" in refusal(table(century.strftime("%m/%d/%y")))
+
+
+def test_dates_with_ordinals(load):
+    assert_array_equal(load(table(["1st Jan 1970", "22nd Jan 1970", "3rd Feb 1970"])).X[:, 0], [0, 21, 33])
+
+
+def test_durations_are_the_same_in_a_frame_and_in_its_file(load):
+    frame = pd.DataFrame({"took": pd.to_timedelta([90, 1530, -60, None, 3], "min"), "y": [0, 1, 0, 1, 0]})
+    for content in (frame, frame.to_csv(index=False)):
+        assert_array_equal(load(content).X[:, 0], [1.5, 25.5, -1, np.nan, 0.05])
+
+
+def test_genotypes_differ_by_letter_case(load):
+    assert load(table(["AA", "Aa", "aa", "NA"] * 3)).columns[0].levels == ("AA", "Aa", "aa")
+    assert load(labelled(["AaBb", "aabb", "AABB"] * 5)).classes == ("AABB", "AaBb", "aabb")
+    assert load(labelled(["AA", "Aa", "aa"] * 5), positive="Aa").classes == ("AA or aa", "Aa")
+
+
+def test_na_as_a_label(load):
+    assert load(labelled(["EMEA", "NA", "APAC"] * 5)).classes == ("APAC", "EMEA", "NA")
+    data = load(labelled(["high", "NA", "low"] * 5))
+    assert len(data.unlabelled) == 5
+    assert any("'NA' as missing" in step for step in data.steps)

@@ -9,7 +9,7 @@ from .categories import read_categories
 from .columns import ColumnReader
 from .dataset import Column, Rows
 from .dates import read_dates
-from .identifiers import Role, role_of_numbers, role_of_words
+from .identifiers import Role, names_entities, role_of_numbers, role_of_words
 from .limits import MAX_CATEGORIES
 from .stack import Parts, Stack
 from .table import Cells
@@ -17,6 +17,7 @@ from .words import MISSING, counted, listed, quoted
 
 _REASONS = {
     "identifier": ("identifier", "it names rows rather than describing them"),
+    "unique words": ("identifier", "its values seldom repeat, and are not numbers or dates in a known form"),
     "text": ("free_text", "it is free text"),
     "repeated identifier": ("identifier", "it is an identifier within the groups"),
 }
@@ -63,6 +64,8 @@ def read_features(
         if role in _REASONS and position not in choices.keep:
             if role == "repeated identifier":
                 _require_inside_groups(table.label, cells, groups)
+            elif groups is None and names_entities(cells.name):
+                _require_filled_down(table.label, cells)
             code, reason = _REASONS[role]
             notes.find(code, f"{quoted(cells.name)} is left out, as {reason}. data.keep overrules.")
             continue
@@ -112,11 +115,25 @@ def _require_inside_groups(label: str, cells: Cells, groups: Rows | None) -> Non
         and len(np.unique(groups[: len(filled)][filled] * (codes.max() + 1) + codes)) == distinct
     ):
         return
-    name = quoted(cells.name)
-    raise RepeatedIdentifierError(
-        f"{label}, column {name}: this looks like an identifier, with {distinct:,} values in "
-        f"{len(codes):,} rows. If rows that share one fall on both sides of a split, scores will flatter. "
+    raise repeated_identifier(label, cells.name, f"with {distinct:,} values in {len(codes):,} rows")
+
+
+def repeated_identifier(label: str, column: str, sign: str) -> RepeatedIdentifierError:
+    name = quoted(column)
+    return RepeatedIdentifierError(
+        f"{label}, column {name}: this looks like an identifier, {sign}. "
+        "If rows that share one fall on both sides of a split, scores will flatter. "
         f"Choose: data.group={name} to score on unseen ones, data.keep={name} to use it as a feature, "
         f"or data.drop={name} to ignore it.",
-        cells.name,
+        column,
     )
+
+
+def _require_filled_down(label: str, cells: Cells) -> None:
+    """A report names each person once and leaves their other rows blank, which hides that they repeat."""
+    blank, name = cells.blank(), quoted(cells.name)
+    if blank.mean() >= 0.25 and not blank[0]:
+        raise InputError(
+            f"{label}, column {name}: this identifier is blank in {blank.sum():,} of {len(blank):,} rows. "
+            f"If a blank means 'as above', fill those in and set data.group={name}; else add it to data.drop."
+        )

@@ -7,7 +7,7 @@ import numpy as np
 
 from .words import name_key
 
-Role = Literal["feature", "code", "identifier", "repeated identifier", "text"]
+Role = Literal["feature", "code", "identifier", "repeated identifier", "unique words", "text"]
 
 #: Things that tend to have several rows each, and of which a model will meet new ones.
 _ENTITY = (
@@ -18,7 +18,7 @@ _ENTITY = (
 _KIND = "type|category|class|status|source|level|method|reason|gender|disposition"
 _RECORD = "row|record|case|order|event|sample|item|product|passenger|transaction|loan|movie|store|serial|sr|s"
 _ID = r"id|uuid|guid|key|#|no|nr|nbr|num|number|code|name"
-_ENTITY_ID = re.compile(rf"(.* )?({_ENTITY}) ?({_ID})|id ?({_ENTITY})")
+_ENTITY_ID = re.compile(rf"(.* )?({_ENTITY}) ?({_ID})|id ?({_ENTITY})|mrn|(r|pt|pat|u?subj) ?id")
 _KIND_ID = re.compile(rf".*({_KIND}) ?id")
 _OTHER_ID = re.compile(
     rf"(.* )?(id|uuid|guid|identifier)|id .*|[pu]id|(.* )?({_RECORD}) ?(id|key|#|no|nr|num|number)"
@@ -41,6 +41,12 @@ _FEW = 20
 def _tokens(name: str) -> str:
     """`customerID` and `Customer_Id` both become `customer id`."""
     return " ".join(re.findall(r"[^\W_]+|#", name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
+def names_entities(name: str) -> bool:
+    """Whether the name is that of an identifier of people, or of other things with several rows each."""
+    tokens = _tokens(name)
+    return tokens == "id" or bool(_ENTITY_ID.fullmatch(tokens) or re.fullmatch(_ENTITY, tokens))
 
 
 def role_of_numbers(name: str, values: np.ndarray) -> Role:
@@ -80,7 +86,7 @@ def role_of_words(name: str, levels: list[str], rows: int) -> Role:
     ):
         return "text"
     if (len(levels) > _FEW and len(levels) > rows / 2) or len(levels) == rows >= 8:
-        return "identifier"
+        return "unique words"
     if len(levels) > _FEW and _CONTACT.fullmatch(_tokens(name)):
         return "repeated identifier"
     if len(levels) >= 3 and all(map(_ADDRESS.fullmatch, sample)):

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from .columns import ColumnReader
 from .dataset import Column, Dataset, Rows
-from .features import Choices, read_features
+from .dependence import names_clusters
+from .features import Choices, read_features, repeated_identifier
 from .files import existing, file_digest, read_file
 from .layout import tidy
 from .packaged import locate, read_bundled
@@ -96,7 +97,7 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
             f"Left out {counted(int(late.sum()), 'unlabelled row')} from the time of the test rows or later."
         )
         unlabelled = unlabelled[~late]
-    return Dataset(
+    data = Dataset(
         name=table.label,
         X=X,
         y=target.y,
@@ -115,6 +116,12 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
         test_size=settings.test_size,
         stratify=settings.stratify,
     )
+    chosen = {table.columns[position].name for position in choices.keep | choices.categories}
+    for column, values in features:
+        if column.name not in chosen and names_clusters(column, values, data):
+            sign = "since rows with the same value agree on the target, and others do not"
+            raise repeated_identifier(table.label, column.name, sign)
+    return data
 
 
 def _examples(X: NDArray[np.float64], columns: tuple[Column, ...], rows: Rows) -> Rows:

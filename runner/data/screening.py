@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .dataset import Dataset, Finding, Rows
+from .dependence import alike_neighbours, is_sorted
 from .words import listed, quoted, spell
 
 _SAMPLE = 4_000
@@ -19,7 +20,7 @@ def screen(data: Dataset) -> list[Finding]:
     X, y, units = np.asfortranarray(data.X[rows]), data.y[rows], data.units_of(rows)
     findings = []
     sentinels: dict[float, list[str]] = {}
-    for column, x in zip(data.columns, X.T, strict=True):
+    for j, (column, x) in enumerate(zip(data.columns, X.T, strict=True)):
         order = np.argsort(x)
         levels = x[order] if column.is_coded else None
         share = _explained(y[order], units[order], levels, is_number=data.task == "regression")
@@ -29,7 +30,14 @@ def screen(data: Dataset) -> list[Finding]:
                 f"{quoted(data.target)}. If it would not be known when a prediction is needed, add it to "
                 "data.drop."
             )
-            text += " If it names people or things, add it to data.group." * (len(column.levels) > 10)
+            repeats = 5 <= len(np.unique(x)) <= len(x) / 2
+            text += " If it names people or things, add it to data.group." * repeats
+            if column.kind == "date" or (not repeats and is_sorted(data.X[data.pool, j, None])[0]):
+                text = (
+                    f"{quoted(data.target)} follows {quoted(column.name)}, which alone explains {share:.0%} "
+                    "of its variation. If it is a time, a random split flatters the scores: set "
+                    f"data.time={quoted(column.name)}. If it is not known in advance, add it to data.drop."
+                )
             findings.append(Finding("give_away", text, "warning"))
         if column.kind == "number" and (value := _sentinel(x[order])) is not None:
             sentinels.setdefault(value, []).append(column.name)
@@ -39,7 +47,7 @@ def screen(data: Dataset) -> list[Finding]:
             f"If it stands for missing, set data.missing=[{spell(value)}]."
         )
         findings.append(Finding("sentinel", text, "warning" if value < 0 else "note"))
-    return [*findings, *_mismatches(data, X), *_uneven_groups(data)]
+    return [*findings, *_mismatches(data, X), *alike_neighbours(data), *_uneven_groups(data)]
 
 
 def _uneven_groups(data: Dataset) -> Iterator[Finding]:
@@ -50,10 +58,10 @@ def _uneven_groups(data: Dataset) -> Iterator[Finding]:
     if effective < min(10, len(sizes) / 2):
         text = (
             f"The largest of {len(sizes):,} groups holds {sizes.max() / sizes.sum():.0%} of the rows, so "
-            f"they count as only about {effective:.0f}. Scores follow the large groups, and intervals may "
-            "be too narrow."
+            f"they count as only about {effective:.0f}. Scores follow the large groups, and the intervals are "
+            "wide to allow for that."
         )
-        yield Finding("uneven_groups", text, "warning")
+        yield Finding("uneven_groups", text)
 
 
 def _mismatches(data: Dataset, training: np.ndarray) -> Iterator[Finding]:
@@ -71,9 +79,11 @@ def _mismatches(data: Dataset, training: np.ndarray) -> Iterator[Finding]:
         if new.mean() > 0.5:
             names.append(column.name)
     if names:
-        text = (
-            f"In {listed(names)}, most test cells are missing, or are values that training never had. "
-            "If the test rows use other spellings or units, mend them: the scores are too low."
+        text = f"In {listed(names)}, most test cells are unlike any in training (other values, or blanks). "
+        text += (
+            "The data drift over time, so the models must reach beyond what they saw."
+            if data.time
+            else "If the test rows use other spellings or units, mend them: the scores are too low."
         )
         yield Finding("test_mismatch", text, "warning")
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
+from sklearn.datasets import load_iris
 
 from errbar.data.repeats import identical_rows
 
@@ -186,3 +187,77 @@ def test_sorting_grouping_and_good_features_give_nothing_away(load, noise):
     assert codes(load(noise.assign(a=noise.a + 2 * noise.y))) == []
     people = noise.loc[np.repeat(ROW[:50], 40)].assign(g=np.repeat(ROW[:50], 40), b=np.arange(2000) % 40)
     assert codes(load(people, group="g")) == []
+
+
+def visits(people=50, each=8, seed=0):
+    """Each person has a level of their own in both features, and a label that has nothing to do with it."""
+    rng = np.random.default_rng(seed)
+    person = np.repeat(np.arange(people), each)
+    features = rng.normal(size=(people, 2))[person] + 0.1 * rng.normal(size=(len(person), 2))
+    frame = pd.DataFrame(features, columns=["a", "b"]).assign(y=rng.integers(2, size=people)[person])
+    return frame, person
+
+
+@pytest.mark.parametrize(("people", "each"), [(50, 8), (100, 2), (30, 300), (20_000, 3)])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_an_identifier_is_found_whatever_it_is_called(load, refusal, people, each, shuffled):
+    frame, person = visits(people, each)
+    frame = frame.assign(k=1000 + 7 * person).sample(frac=1, random_state=0)
+    frame = frame if shuffled else frame.sort_index()
+    assert "data.group='k'" in refusal(frame)
+    assert "data.group='k'" in refusal(frame.assign(y=np.sin(frame.k**2) + frame.a / 10))
+    assert names(load(frame, keep="k")) == ["a", "b", "k"]
+    assert names(load(frame.assign(weight=frame.k * 37 % 9973), group="k")) == ["a", "b", "weight"]
+
+
+def test_words_that_act_as_an_identifier(refusal):
+    frame, person = visits()
+    words = [f"{chr(97 + i % 26)}{'aeiou'[i % 5]}son" for i in person]
+    assert "data.group='k'" in refusal(frame.assign(k=words))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_measurements_are_no_identifiers(load, seed):
+    rng = np.random.default_rng(seed)
+    counts = pd.DataFrame(rng.integers(20, 90, (400, 100))).add_prefix("x")
+    claims = np.where(rng.random(400) < 0.7, 0, rng.integers(1, 60, 400))
+    targets = [
+        rng.integers(2, size=400),
+        rng.random(400) < 0.03,
+        counts.x0 > 50,
+        counts.x0**2 + rng.normal(size=400),
+        rng.lognormal(0, 3, 400),
+        (claims > 0) & (rng.random(400) < 0.5),
+    ]
+    for y in targets:
+        assert len(load(counts.assign(claims=claims, y=y).sort_values("y")).columns) == 101
+    areas = rng.integers(30, size=2000)
+    homes = pd.DataFrame(
+        {"area": [f"{chr(97 + i % 26)}{'aeiou'[i % 5]}ton" for i in areas], "a": rng.random(2000)}
+    )
+    assert names(load(homes.assign(y=rng.normal(size=30)[areas] + rng.normal(size=2000)))) == ["area", "a"]
+
+
+def test_an_identifier_that_is_written_once_a_person(load, refusal):
+    frame, person = visits()
+    frame["PatientID"] = np.where(np.diff(person, prepend=-1), person + 1001, np.nan)
+    assert "blank in 350 of 400 rows" in refusal(frame)
+    assert names(load(frame, drop="PatientID")) == ["a", "b"]
+
+
+def test_alike_neighbours(load, noise):
+    walks = noise.assign(y=np.random.default_rng(1).normal(size=N)).cumsum()
+    frame, person = visits()
+    assert "alike_neighbours" in codes(load(walks))
+    assert "alike_neighbours" in codes(load(frame))
+    assert "alike_neighbours" not in codes(load(walks.assign(t=ROW), time="t"))
+    assert codes(load(frame.assign(g=person), group="g")) == []
+    related = noise.assign(b=noise.a + noise.b / 10, y=noise.a + noise.b / 2)
+    for column in ("a", "y"):
+        assert "alike_neighbours" not in codes(load(related.sort_values(column)))
+    assert "alike_neighbours" not in codes(load(load_iris(as_frame=True).frame, target="target"))
+
+
+def test_a_date_that_gives_the_target_away_points_to_data_time(load, noise):
+    series = noise.assign(y=np.sin(ROW / 20), when=pd.date_range("2024-01-01", periods=N))
+    assert "data.time='when'" in load(series).findings[0].text

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 from coverage_truth import Bounds, build, expected, metric_of, model_of, naive_t, refit, scores_on_new_rows
-from coverage_world import Scenario
+from coverage_world import Sample, Scenario
 from sklearn.decomposition import PCA
 
 import errbar
@@ -173,8 +173,9 @@ def self_training(scenario: Scenario, rng: np.random.Generator, seed: int) -> Tr
 
 def bias_variance(scenario: Scenario, rng: np.random.Generator, seed: int) -> Trial:
     """Its interval is about given training rows, so all trials share theirs."""
-    train, (X, y), repeats = _training_rows(scenario), scenario.sample(scenario.units, rng), 20
-    data = scenario.dataset(np.vstack([train.X, X]), np.concatenate([train.y, y]), scenario.rows)
+    train, test, repeats = _training_rows(scenario), scenario.sample(scenario.units, rng), 20
+    both = zip(train, test._replace(unit=test.unit + scenario.units), strict=True)
+    data = scenario.dataset(Sample(*map(np.concatenate, both)), scenario.rows)
     found = tables(data, seed, {"name": "bias_variance", "repeats": repeats}, [scenario.stable, "tree"])
     for row in found["decomposition"].itertuples():
         losses = _losses(scenario, row.model)
@@ -184,8 +185,8 @@ def bias_variance(scenario: Scenario, rng: np.random.Generator, seed: int) -> Tr
 
 
 @cache
-def _training_rows(scenario: Scenario) -> errbar.Dataset:
-    return scenario.table(np.random.default_rng(3))
+def _training_rows(scenario: Scenario) -> Sample:
+    return scenario.sample(scenario.units, np.random.default_rng(3))
 
 
 @cache
@@ -223,7 +224,7 @@ CASES = {
     "other_metrics": Case(other_metrics, lambda s: s.rows <= 500 and s.per_group == 1),
     "compare_file": Case(compare_fitted),
     "accuracy_file": Case(partial(compare_fitted, metric_name="accuracy"), lambda s: s.positives == 50),
-    "time": Case(partial(compare_fitted, time=True), lambda s: s.per_group > 1),
+    "time": Case(partial(compare_fitted, time=True), lambda s: s.per_group > 1 and not s.uneven),
     "pca": Case(pca),
     "grid_search": Case(grid_search),
     "oob_search": Case(oob_search, _classes),

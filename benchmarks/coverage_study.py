@@ -4,6 +4,7 @@ uv run python benchmarks/coverage_study.py [--trials 200] [--only curve compare 
 """
 
 import argparse
+import re
 import sys
 import time
 import zlib
@@ -108,7 +109,7 @@ def main() -> None:
     names = [*CASES, "null", "power"]
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--rows", nargs="+", type=int, choices=[100, 500, 5000], default=[100, 500, 5000])
+    parser.add_argument("--scenarios", default="", help="a regular expression, such as '^500 .*uneven'")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--csv", type=Path, help="where to write a line for each scenario and model")
     args = parser.parse_args()
@@ -117,7 +118,7 @@ def main() -> None:
     for name in filter(CASES.__contains__, args.only):
         start = time.process_time()
         for scenario in SCENARIOS:
-            if scenario.rows in args.rows and CASES[name].applies(scenario):
+            if re.search(args.scenarios, str(scenario)) and CASES[name].applies(scenario):
                 trials = max(args.trials // (FEWER if scenario.rows > 1000 else 1), 2)
                 rows += measure(name, scenario, trials, args.seed)
         print(f"{name}: {time.process_time() - start:.0f} s", file=sys.stderr)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from coverage_world import Scenario, population
+from coverage_world import Sample, Scenario, population
 from scipy import stats
 
 import errbar
@@ -17,7 +17,7 @@ Bounds = tuple[float, float]
 
 
 def metric_of(scenario: Scenario, name: str | None = None) -> Metric:
-    return get_metric(name or ("roc_auc" if scenario.positives else "rmse"))
+    return get_metric(name or {0: "rmse", 2: "roc_auc"}.get(scenario.classes, "accuracy"))
 
 
 def build(scenario: Scenario, spec: dict[str, Any]) -> Model:
@@ -73,22 +73,24 @@ def scores_on_new_rows(
     metric: Metric,
     size: int,
     bootstrap: bool,
-    pool: errbar.Dataset | None = None,
+    pool: Sample | None = None,
 ) -> np.ndarray:
     """Many fits' scores, each on test rows of its own. Each has a new training sample too, or `pool`."""
     rng, scores = np.random.default_rng([2, size]), []
-    for seed in range(150 if scenario.rows > 1000 else 600):
-        data = pool or scenario.dataset(*scenario.sample(size, rng), size * scenario.per_group)
-        units = rng.integers(size, size=size) if bootstrap else np.arange(size)
-        rows = (units[:, None] * scenario.per_group + np.arange(scenario.per_group)).ravel()
+    # Average precision is too high even on 1,000 rows, if few are positive.
+    tested = 20_000 if metric.name == "average_precision" else max(2 * scenario.rows, 1000)
+    for seed in range(150 if scenario.rows > 1000 and not scenario.uneven else 600):
+        sample = pool or scenario.sample(size, rng)
+        times = np.bincount(rng.integers(size, size=size) if bootstrap else np.arange(size), minlength=size)
+        data = scenario.dataset(sample)
+        rows = data.pool.repeat(times[sample.unit])
         if data.classes and not np.ptp(data.y[rows]):
             continue
-        X, y = scenario.sample(max(2 * scenario.rows, 1000) // scenario.per_group, rng)
-        fitted, test = (
-            errbar.fit(model_of(scenario, kind), data, rows, metric, seed),
-            scenario.dataset(X, y, len(y)),
+        test = scenario.new_rows(tested, rng)
+        fitted = errbar.fit(model_of(scenario, kind), data, rows, metric, seed)
+        scores.append(
+            metric.score(test.y, fitted.predict(test, test.pool, [metric.needs]), len(data.classes))
         )
-        scores.append(metric.score(y, fitted.predict(test, test.pool, [metric.needs]), len(data.classes)))
     return np.array(scores)
 
 

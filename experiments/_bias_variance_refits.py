@@ -49,7 +49,7 @@ class Refits:
             if self.squared:
                 bias, variance = row["bias_squared"], row["variance"]
                 row["bias_squared_corrected"] = decomposition.corrected_bias(bias, variance, len(losses))
-            noise = sketch(by_row[: len(test)] - row["total"], buckets, count)
+            noise = sketch(by_row[: len(test)] - row["total"], buckets, count, grouped=data.units is not None)
             interval = self._interval(context, row["total"], noise, losses)
             first = {name: row.pop(name) for name in ("bias_squared", "variance", "total")}
             row = first | {"low": interval.low, "high": interval.high} | row
@@ -109,11 +109,12 @@ class Refits:
     def _interval(self, context: Context, total: float, noise: np.ndarray, losses: np.ndarray) -> Interval:
         """The total varies with the test set, of which `noise` is a sketch, and with the draws' `losses`."""
         data, variance = context.data, bounds.UNKNOWN
+        tested = data.units_of(self.split.test)
         if min(len(noise), len(losses)) > 1:
+            df = min(bounds.sketch_df(noise), bounds.units_df(tested))
             variance = bounds.total(
-                bounds.Variance(noise @ noise * len(noise) / (len(noise) - 1), bounds.sketch_df(noise)),
+                bounds.Variance(noise @ noise * len(noise) / (len(noise) - 1), df),
                 bounds.Variance(losses.var(ddof=1) / len(losses), len(losses) - 1),
             )
         same_range = get_metric("error" if not self.squared else "brier" if data.classes else "mae")
-        units = len(np.unique(data.units_of(self.split.test)))
-        return bounds.score_interval(total, variance, same_range, units, context.level, "")
+        return bounds.score_interval(total, variance, same_range, len(np.unique(tested)), context.level, "")

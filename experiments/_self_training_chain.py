@@ -113,4 +113,4 @@ class _Repetition:
             return vars(prediction)
         buckets, count = self.chains.buckets
         influence = self.chains.metric.influence(self.y_test, prediction, len(self.data.classes))
-        return sketch(influence, buckets[self.test], count)
+        return sketch(influence, buckets[self.test], count, grouped=self.data.units is not None)

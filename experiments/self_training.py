@@ -206,9 +206,8 @@ def _gain(context: Context, draw: Draw, records: list[Record], chain: int, level
         scores = np.array([record["rounds"][chain, number, SCORE] for record in records])
         sketches = np.array([record["kept"][kept] for record in records[:SKETCHED_REPEATS]])
         sizes = data.size_of(split.train), data.size_of(split.test)
-        return Repeats(
-            scores, sketches, draw.size or sizes[0], *sizes, data.test is not None, evidence=context.evidence
-        )
+        size, fixed = draw.size or sizes[0], data.test is not None
+        return Repeats(scores, sketches, size, *sizes, fixed, evidence=context.evidence, df=context.df)
 
     return expected_difference(repeats(-1, chain + 1), repeats(0, 0), context.metric, level)
 

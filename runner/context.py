@@ -22,6 +22,7 @@ from .models.model import Model
 from .report.wording import number
 from .stages import Stages
 from .stats import fitted, selection
+from .stats.bounds import units_df
 from .stats.interval import Interval
 from .stats.metrics import Metric, Prediction, get_metric
 from .stats.sketch import assign_buckets
@@ -70,6 +71,14 @@ class Context:
             return None
         rows = data.pool if data.test is None else data.test
         return fitted.evidence(metric, data.y[rows], data.units_of(rows))
+
+    @cached_property
+    def df(self) -> float:
+        """For `Repeats`: the most degrees of freedom that the sizes of the tested groups allow."""
+        data = self.data
+        if data.units is None:
+            return math.inf
+        return units_df(data.units[data.pool if data.test is None else data.test])
 
     def min_effect(self, score: float) -> float:
         """The smallest gain worth acting on. `score` is what a share, such as 1%, is a share of."""

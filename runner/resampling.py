@@ -92,4 +92,5 @@ class Resampling:
             self._fixed,
             bootstrap,
             self.context.evidence,
+            self.context.df,
         )

@@ -137,6 +137,5 @@ class _Sheet:
         self.numbers["scores"][cell] = score
         if scoring.buckets is not None and self.batch.draws[cell[1]].repeat < SKETCHED_REPEATS:
             influence = metric.influence(y, prediction, n_classes)
-            self.kept["sketches"].append(
-                [*cell, sketch(influence, scoring.buckets[self.test], scoring.n_buckets)]
-            )
+            buckets, grouped = scoring.buckets[self.test], self.data.units is not None
+            self.kept["sketches"].append([*cell, sketch(influence, buckets, scoring.n_buckets, grouped)])

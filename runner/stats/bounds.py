@@ -35,6 +35,15 @@ def sketch_df(sketch: np.ndarray) -> float:
     return 2 / max(unevenness, 2 / (len(sketch) - 1))
 
 
+def units_df(units: np.ndarray) -> float:
+    """The most degrees of freedom that rows in these units can give: Kish's effective number, less one.
+
+    It is at least 2, since a jackknife already overstates the variance where one unit holds most rows.
+    """
+    sizes = np.unique(units, return_counts=True)[1]
+    return max(len(units) ** 2 / float(sizes @ sizes) - 1, 2.0)
+
+
 def critical(level: float, df: float = np.inf) -> float:
     from scipy.special import stdtrit
 

@@ -5,7 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from ..errors import InputError, suggest
-from .bounds import UNKNOWN, Variance, critical, gain_interval, score_interval, sketch_df, total, unseen_share
+from .bounds import (
+    UNKNOWN,
+    Variance,
+    critical,
+    gain_interval,
+    score_interval,
+    sketch_df,
+    total,
+    units_df,
+    unseen_share,
+)
 from .interval import Interval
 from .metrics import Metric, Prediction
 from .sketch import assign_buckets, sketch
@@ -50,7 +60,7 @@ def fitted_score(
     ordered: bool = False,
     method: str = "wilson",
 ) -> Interval:
-    """The score on new rows: by `method` for a share of independent rows, else by DeLong or the bootstrap.
+    """The score on new rows: by `method` for a share of independent rows, else by DeLong or resampling.
 
     `units` says which rows belong together, and `ordered` that they come in time order.
     """
@@ -136,15 +146,20 @@ def _variance(
 ) -> tuple[Variance, str]:
     """The sampling variance of `statistic(rows)`, and its method's name.
 
-    DeLong et al. (1988) for the AUC of independent rows. Otherwise a bootstrap of buckets of whole units, or
-    of blocks in time (Carlstein, 1986). Both run low when only a handful of units hold the rarer class.
+    DeLong et al. (1988) for the AUC of independent rows, and a jackknife for groups. Otherwise a bootstrap of
+    buckets of rows, or of blocks in time (Carlstein, 1986). All run low when only a handful of units hold the
+    rarer class.
     """
     independent = _independent(units, ordered)
     delong = independent and metric.name == "roc_auc"
-    name = "bootstrap" if independent else "block bootstrap" if ordered else "cluster bootstrap"
+    name = "bootstrap" if independent else "block bootstrap" if ordered else "cluster jackknife"
     buckets, count = assign_buckets(np.arange(len(y)) if units is None else units, ordered)
     if count < 2 or np.isnan(influence).any():
         return UNKNOWN, "DeLong" if delong else name
+    if units is not None and not independent and not ordered:
+        found = _jackknife(statistic, influence, buckets, count)
+        # Large groups that happen to be easy make a skewed loss and its variance look small together.
+        return found._replace(df=min(found.df, units_df(units))) if metric.unbounded else found, name
     df = sketch_df(sketch(influence, buckets, count))
     if delong:
         peers = np.bincount(y.astype(np.intp))[y.astype(np.intp)]
@@ -155,6 +170,22 @@ def _variance(
     weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
     values = [statistic(rows.repeat(weight[buckets])) for weight in weights]
     return Variance(float(np.nanvar(values, ddof=1)) * count / (count - 1), df), name
+
+
+def _jackknife(
+    statistic: Callable[[np.ndarray], float], influence: np.ndarray, buckets: np.ndarray, count: int
+) -> Variance:
+    """The variance from leaving out each bucket in turn (CR3), but no less than that of independent rows.
+
+    A bootstrap runs far too low where groups are few or uneven (MacKinnon, Nielsen and Webb, 2023). A bucket
+    without which the score is undefined counts by its influence.
+    """
+    n, without = len(buckets), [statistic(np.flatnonzero(buckets != each)) for each in range(count)]
+    changes = statistic(np.arange(n)) - np.array(without)
+    linear = np.bincount(buckets, influence) / (n - np.bincount(buckets))
+    changes = np.where(np.isnan(changes), linear, changes)
+    value = max(changes @ changes * (count - 1) / count, influence.var(ddof=1) / n)
+    return Variance(float(value), sketch_df(changes))
 
 
 def _mcnemar(a_right: np.ndarray, b_right: np.ndarray, level: float) -> Interval:

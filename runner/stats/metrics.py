@@ -69,6 +69,11 @@ class Metric:
     def sign(self) -> int:
         return 1 if self.greater_is_better else -1
 
+    @property
+    def unbounded(self) -> bool:
+        """Whether one row can cost any amount, which skews the score."""
+        return bool(np.isinf(self.high - self.low))
+
     def score(self, y: np.ndarray, prediction: Prediction, n_classes: int) -> float:
         """NaN where undefined, as AUC is with one class. `n_classes` is 0 for regression."""
         return self.formula.score(y, self._output(prediction), n_classes) if len(y) else np.nan

@@ -52,6 +52,8 @@ class Repeats:
     bootstrap: bool = False
     #: The cases that the score rests on, where those are fewer than the rows: the positives, for recall.
     evidence: float | None = None
+    #: The most degrees of freedom that the sizes of the tested groups allow.
+    df: float = np.inf
 
     @property
     def units(self) -> float:
@@ -104,6 +106,12 @@ def _mean(repeats: Repeats) -> float:
 
 
 def _variance(repeats: Repeats, metric: Metric, half: Repeats | None, paired: bool = False) -> Variance:
+    """A loss without limit is skewed: when the large groups are easy ones, every part runs low together."""
+    found = _sum_of_parts(repeats, metric, half, paired)
+    return found._replace(df=min(found.df, repeats.df)) if metric.unbounded else found
+
+
+def _sum_of_parts(repeats: Repeats, metric: Metric, half: Repeats | None, paired: bool) -> Variance:
     """Of the mean score: from the finite draws, the finite test data and the finite training data."""
     parts = _parts(repeats)
     if parts is None:
@@ -150,4 +158,4 @@ def _parts(repeats: Repeats) -> _Parts | None:
     centring = units / max(units - 1, 1)
     spread, mean, own = scores.var(ddof=1), sketches.mean(axis=0), sketches.var(axis=0, ddof=1).sum()
     common = max(mean @ mean - own / len(sketches), 0) * centring ** (1 if repeats.fixed_test else 2)
-    return _Parts(len(scores), spread, own * centring, Variance(common, sketch_df(mean)))
+    return _Parts(len(scores), spread, own * centring, Variance(common, min(sketch_df(mean), repeats.df)))

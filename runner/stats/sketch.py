@@ -28,6 +28,14 @@ def assign_buckets(units: np.ndarray, ordered: bool = False) -> tuple[np.ndarray
     return (place * count // max(n, 1))[unit_of_row], count
 
 
-def sketch(influence: np.ndarray, buckets: np.ndarray, count: int) -> np.ndarray:
-    """Each bucket's share of the score's sampling error, given the influence and bucket of the test rows."""
-    return np.bincount(buckets, influence, minlength=count) / len(influence)
+def sketch(influence: np.ndarray, buckets: np.ndarray, count: int, grouped: bool = False) -> np.ndarray:
+    """Each bucket's share of the score's sampling error, given the influence and bucket of the test rows.
+
+    A large group pulls the score towards itself, and so hides its own error. With `grouped`, each bucket is
+    measured against the others alone, as in the jackknife (CR3). That changes nothing for equal buckets.
+    """
+    sums = np.bincount(buckets, influence, minlength=count) / len(influence)
+    if not grouped:
+        return sums
+    shares = np.bincount(buckets, minlength=count) / len(buckets)
+    return sums * (1 - 1 / np.count_nonzero(shares)) / (1 - shares) if shares.max() < 1 else sums

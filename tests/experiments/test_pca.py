@@ -94,7 +94,7 @@ def test_categories_on_telco(real_data):
     assert done.tables["scores"]["score"].between(0.82, 0.87).all()
 
 
-@pytest.mark.parametrize(("key", "method"), [("group", "cluster bootstrap"), ("time", "block bootstrap")])
+@pytest.mark.parametrize(("key", "method"), [("group", "cluster jackknife"), ("time", "block bootstrap")])
 def test_groups_and_time_choose_the_interval(key, method):
     done = run(f"data.{key}=visit", data=frame().assign(visit=np.arange(200) // 4))
     assert method in done.answers["method"]

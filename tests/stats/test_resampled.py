@@ -76,3 +76,21 @@ def test_the_learning_curve_covers_the_known_error_of_least_squares(test_rows):
         curve = run_in_memory(data, study | {"models": ["linear"], "seed": seed}).tables["curve"]
         held.append((curve["low"] <= truth) & (truth <= curve["high"]))
     assert np.mean(held, axis=0).min() >= 0.92
+
+
+def test_a_test_file_of_uneven_groups_is_covered():
+    """A constant 0 has a mean absolute error of sqrt(2 / pi) on standard normal targets."""
+    rng, sizes, held = np.random.default_rng(0), np.ceil(150 * np.arange(1, 31) ** -1.5).astype(int), []
+    groups = np.arange(40).repeat([*[2] * 10, *sizes])
+    rows, columns = np.arange(len(groups)), (Column("x"),)
+    zero = {"kind": "sklearn.dummy.DummyRegressor", "strategy": "constant", "constant": 0}
+    curve = {"name": "learning_curve", "sizes": [4], "repeats": 3, "forecast": []}
+    study = {"experiment": curve, "models": {"zero": zero}, "metric": "mae"}
+    for _ in range(200):
+        y = (rng.normal(size=40)[groups] + rng.normal(size=len(rows))) / np.sqrt(2)
+        data = Dataset(
+            "simulated", rows[:, None] * 1.0, y, columns, "y", "regression", (), *np.split(rows, [20])
+        )
+        found = run_in_memory(replace(data, group="g", groups=groups, units=groups), study).tables["curve"]
+        held.append(found["low"][0] <= np.sqrt(2 / np.pi) <= found["high"][0])
+    assert np.mean(held) >= 0.92

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .dates import holds_dates
+from .dates import are_compact_dates, holds_dates
 from .numbers import Readings, read_numbers
 from .settings import DataSettings
 from .stack import Parts, joined
@@ -34,7 +34,9 @@ class ColumnReader:
 
     def holding(self, cells: Cells) -> Holding:
         if cells.words is None:
-            return "nothing" if np.isnan(cells.values[0]) and np.isnan(cells.values).all() else "numbers"
+            if np.isnan(cells.values[0]) and np.isnan(cells.values).all():
+                return "nothing"
+            return "dates" if are_compact_dates(cells.values) else "numbers"
         present = self._present(cells)
         if not present.any():
             return "nothing"

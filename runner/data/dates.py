@@ -51,6 +51,15 @@ def holds_dates(cells: Cells, missing: frozenset[str], date_format: str | None) 
     return bool(np.mean(~np.isnan(_parse([clean(word) for word, _ in sample], date_format))) > 0.5)
 
 
+def are_compact_dates(numbers: NDArray[np.float64]) -> bool:
+    """Whether all these numbers are days such as 20240131."""
+    for values in (numbers[:64], numbers):
+        if ((values < 19000101) | (values > 20991231) | (values % 1 > 0)).any():
+            return False
+    words = np.unique(numbers[~np.isnan(numbers)]).astype(int).astype(str).tolist()
+    return not np.isnan(_parse(words, "%Y%m%d")).any()
+
+
 def read_dates(
     parts: Parts, missing: frozenset[str], date_format: str | None, notes: Notes
 ) -> NDArray[np.float64]:

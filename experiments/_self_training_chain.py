@@ -8,6 +8,7 @@ import numpy as np
 import errbar
 from errbar import Dataset, Draw, Model
 from errbar.stats.metrics import METRICS, Metric, Prediction
+from errbar.stats.resampled import small_test_bias
 from errbar.stats.sketch import sketch
 
 CLASSIC = ("accuracy", "precision", "recall", "f1")
@@ -111,6 +112,7 @@ class _Repetition:
     def _keep(self, prediction: Prediction) -> Any:
         if self.chains.buckets is None:
             return vars(prediction)
-        buckets, count = self.chains.buckets
-        influence = self.chains.metric.influence(self.y_test, prediction, len(self.data.classes))
-        return sketch(influence, buckets[self.test], count, grouped=self.data.units is not None)
+        (buckets, count), metric, data = self.chains.buckets, self.chains.metric, self.data
+        tested, own = (self.y_test, prediction, len(data.classes)), buckets[self.test]
+        bias = small_test_bias(metric, *tested, own) if data.test is None else 0
+        return [sketch(metric.influence(*tested), own, count, grouped=data.units is not None), bias]

@@ -204,10 +204,11 @@ def _gain(context: Context, draw: Draw, records: list[Record], chain: int, level
 
     def repeats(number: int, kept: int) -> Repeats:
         scores = np.array([record["rounds"][chain, number, SCORE] for record in records])
-        sketches = np.array([record["kept"][kept] for record in records[:SKETCHED_REPEATS]])
+        sketches, biases = zip(*(record["kept"][kept] for record in records[:SKETCHED_REPEATS]), strict=True)
         sizes = data.size_of(split.train), data.size_of(split.test)
         size, fixed = draw.size or sizes[0], data.test is not None
-        return Repeats(scores, sketches, size, *sizes, fixed, evidence=context.evidence, df=context.df)
+        found = Repeats(scores, np.array(sketches), size, *sizes, fixed)
+        return replace(found, evidence=context.evidence, df=context.df, bias=float(np.mean(biases)))
 
     return expected_difference(repeats(-1, chain + 1), repeats(0, 0), context.metric, level)
 

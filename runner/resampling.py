@@ -82,6 +82,7 @@ class Resampling:
         failed = np.full_like(next(iter(kept.values()), np.zeros(1)), np.nan)
         cells = [(model, r * len(self.sizes) + column) for r in range(min(self.repeats, SKETCHED_REPEATS))]
         sketches = np.array([kept.get(cell, failed) for cell in cells])
+        biases = [self._evaluation.biases[cell] for cell in cells if cell in kept]
         bootstrap = self.sampling == "bootstrap"
         return Repeats(
             self.scores[model, column],
@@ -93,4 +94,5 @@ class Resampling:
             bootstrap,
             self.context.evidence,
             self.context.df,
+            float(np.mean(biases or 0)),
         )

@@ -13,7 +13,7 @@ from ..data.draws import Draw
 from ..models.model import Model
 from ..models.preprocess import Layout
 from ..stats.metrics import Metric, Prediction
-from ..stats.resampled import SKETCHED_REPEATS
+from ..stats.resampled import SKETCHED_REPEATS, small_test_bias
 from ..stats.sketch import sketch
 from .fitting import FATAL, fit_sample
 from .linear import FittedLinear, LinearScorer
@@ -138,4 +138,7 @@ class _Sheet:
         if scoring.buckets is not None and self.batch.draws[cell[1]].repeat < SKETCHED_REPEATS:
             influence = metric.influence(y, prediction, n_classes)
             buckets, grouped = scoring.buckets[self.test], self.data.units is not None
-            self.kept["sketches"].append([*cell, sketch(influence, buckets, scoring.n_buckets, grouped)])
+            bias = small_test_bias(metric, y, prediction, n_classes, buckets) if self.data.test is None else 0
+            self.kept["sketches"].append(
+                [*cell, sketch(influence, buckets, scoring.n_buckets, grouped), bias]
+            )

@@ -28,6 +28,7 @@ class Evaluation:
         #: By (model, draw): what `keep` asked for, and why a draw failed.
         self.predictions: dict[tuple[int, int], Prediction] = {}
         self.sketches: dict[tuple[int, int], np.ndarray] = {}
+        self.biases: dict[tuple[int, int], float] = {}
         self.failures: dict[tuple[int, int], str] = {}
 
     def add(self, cut: Cut, record: dict[str, Any]) -> None:
@@ -36,5 +37,6 @@ class Evaluation:
         self.rows[cut.draws], self.checksums[cut.draws] = record["rows"], record["checksums"]
         model, draw = cut.models, cut.draws.start
         self.predictions |= {(model[i], draw + j): Prediction(**kept) for i, j, kept in record["predictions"]}
-        self.sketches |= {(model[i], draw + j): kept for i, j, kept in record["sketches"]}
+        for i, j, sketch, bias in record["sketches"]:
+            self.sketches[model[i], draw + j], self.biases[model[i], draw + j] = sketch, bias
         self.failures |= {(model[i], draw + j): reason for i, j, reason in record["failures"]}

@@ -10,8 +10,11 @@ The mean over draws errs for three reasons, and only the first fades with more r
 No unbiased estimate of the third exists (Bengio and Grandvalet, 2004), so four constants are set by
 simulation, to serve a linear model and a full-grown tree alike. The intervals are therefore wide for the
 difference between two near-identical models, and narrowest for an unstable model on few groups.
+
+A mean over small test sets also keeps their bias, however many there are. Intervals reach past it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,10 +22,12 @@ import numpy as np
 
 from .bounds import UNKNOWN, Variance, gain_interval, score_interval, sketch_df, total
 from .interval import Interval
-from .metrics import Metric
+from .metrics import Metric, Prediction
 
 SKETCHED_REPEATS = 25
 HALF_REPEATS = 24
+#: A jackknife for the bias has up to this many blocks, and fewer where it would score more rows than this.
+BIAS_BLOCKS, BIAS_ROWS = 10, 2000
 METHOD = "corrected resampled t"
 
 #: Draws that overlap by a share r have r ** ORDER of their variance in common: 1 is exact for a mean of the
@@ -54,6 +59,8 @@ class Repeats:
     evidence: float | None = None
     #: The most degrees of freedom that the sizes of the tested groups allow.
     df: float = np.inf
+    #: The first draws' mean `small_test_bias`.
+    bias: float = 0.0
 
     @property
     def units(self) -> float:
@@ -80,11 +87,37 @@ def needs_half(size: int, pool: int, fixed_test: bool, bootstrap: bool) -> bool:
     return fixed_test and size > (pool if bootstrap else pool / 2)
 
 
+def small_test_bias(
+    metric: Metric, y: np.ndarray, prediction: Prediction, n_classes: int, buckets: np.ndarray
+) -> float:
+    """How far the score on these rows is expected to lie above that on very many.
+
+    By the jackknife of Quenouille (1956), over blocks of whole buckets that weigh by their size. It takes
+    the bias to fall as 1 / rows; that of average precision falls more slowly, and is found only in part.
+    """
+    if not metric.biased:
+        return 0.0
+    block = np.unique(buckets, return_inverse=True)[1] % np.clip(BIAS_ROWS // len(y), 2, BIAS_BLOCKS)
+    score, rests = metric.score(y, prediction, n_classes), (block != each for each in range(block.max() + 1))
+    return float(
+        np.nansum(
+            [
+                rest.mean() * (metric.score(y[rest], prediction.take(rest), n_classes) - score)
+                for rest in rests
+            ]
+        )
+    )
+
+
 def expected_score(repeats: Repeats, metric: Metric, level: float, half: Repeats | None = None) -> Interval:
     """The mean score. Where `needs_half`, it has no bounds without `half`: draws of half the pool."""
-    return score_interval(
-        _mean(repeats), _variance(repeats, metric, half), metric, repeats.units, level, METHOD
-    )
+    variance = _variance(repeats, metric, half)
+
+    def around(mean: float) -> Interval:
+        mean = float(np.clip(mean, metric.low, metric.high))
+        return score_interval(mean, variance, metric, repeats.units, level, METHOD)
+
+    return _past_bias(repeats, around)
 
 
 def expected_difference(
@@ -93,11 +126,26 @@ def expected_difference(
     """The gain of `a` over `b` on the same splits, signed so that more is better."""
     gains = _minus(a, b)
     variance = _variance(gains, metric, _minus(*half) if half else None, paired=True)
-    return gain_interval(metric.sign * _mean(gains), variance, metric, a.units, level, f"paired {METHOD}")
+    return _past_bias(
+        gains,
+        lambda mean: gain_interval(metric.sign * mean, variance, metric, a.units, level, f"paired {METHOD}"),
+    )
+
+
+def _past_bias(repeats: Repeats, around: Callable[[float], Interval]) -> Interval:
+    """The interval around the mean, joined with that around the mean less its roughly known bias."""
+    plain = around(_mean(repeats))
+    if not repeats.bias or np.isnan(plain.low):
+        return plain
+    moved, p = around(_mean(repeats) - repeats.bias), None
+    if plain.p is not None and moved.p is not None:
+        p = max(plain.p, moved.p) if plain.estimate * moved.estimate > 0 else 1.0
+    return replace(plain, low=min(plain.low, moved.low), high=max(plain.high, moved.high), p=p)
 
 
 def _minus(a: Repeats, b: Repeats) -> Repeats:
-    return replace(a, scores=a.scores - b.scores, sketches=a.sketches - b.sketches, size=max(a.size, b.size))
+    scores, sketches = a.scores - b.scores, a.sketches - b.sketches
+    return replace(a, scores=scores, sketches=sketches, size=max(a.size, b.size), bias=a.bias - b.bias)
 
 
 def _mean(repeats: Repeats) -> float:

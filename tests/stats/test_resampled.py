@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.metrics import average_precision_score, r2_score
 
 from errbar.data.dataset import Column, Dataset
-from errbar.stats.metrics import get_metric
-from errbar.stats.resampled import Repeats, expected_difference, expected_score, needs_half
+from errbar.stats.metrics import Prediction, get_metric
+from errbar.stats.resampled import Repeats, expected_difference, expected_score, needs_half, small_test_bias
 from errbar.testing import run_in_memory
 
 ACCURACY, ERROR = get_metric("accuracy"), get_metric("error")
@@ -93,4 +94,35 @@ def test_a_test_file_of_uneven_groups_is_covered():
         )
         found = run_in_memory(replace(data, group="g", groups=groups, units=groups), study).tables["curve"]
         held.append(found["low"][0] <= np.sqrt(2 / np.pi) <= found["high"][0])
+    assert np.mean(held) >= 0.92
+
+
+@pytest.mark.parametrize("name", ["average_precision", "r2"])
+def test_most_of_the_bias_of_small_test_sets_is_found(name):
+    rng, metric, regression = np.random.default_rng(0), get_metric(name), name == "r2"
+    rows, n_classes, oracle = (20, 0, r2_score) if regression else (60, 2, average_precision_score)
+    signal, noise = rng.normal(size=(2, 1000 * rows))
+    y = signal + noise if regression else (np.arange(len(signal)) % 20 == 0) * 1
+    output = signal if regression else y + noise
+    sets = np.arange(len(y)).reshape(-1, rows)
+    bias = np.mean([oracle(y[each], output[each]) for each in sets]) - oracle(y, output)
+    prediction = Prediction(output, output)
+    found = [
+        small_test_bias(metric, y[each], prediction.take(each), n_classes, rng.permutation(rows))
+        for each in sets
+    ]
+    assert abs(bias) > 0.05
+    assert 0.5 < np.mean(found) / bias < 1.5
+
+
+def test_the_average_precision_of_guessing_is_the_share_of_positives():
+    """On test sets of 40 rows, guessing averages about 0.13."""
+    rng, rows, held = np.random.default_rng(0), np.arange(400), []
+    study = {"experiment": "compare", "models": ["logistic", "baseline"], "metric": "average_precision"}
+    for seed in range(20):
+        X, y = rng.normal(size=(400, 1)), (rows % 20 == 0) * 1
+        data = Dataset("simulated", X, y, (Column("x"),), "y", "binary", ("no", "yes"), rows)
+        (gain,) = run_in_memory(data, study | {"seed": seed}).tables["differences"].itertuples()
+        held.append(gain.low <= 0 <= gain.high)
+        assert held[-1] == (gain.p >= 0.05)
     assert np.mean(held) >= 0.92

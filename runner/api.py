@@ -27,5 +27,5 @@ def plan_of(study: Source, overrides: Sequence[str], data: pd.DataFrame | None =
         raise InputError(
             f"data= takes a pandas DataFrame, not {type(data).__name__}. Give a file as data.path."
         )
-    changes = changes_of([overrides] if isinstance(overrides, str) else overrides)
+    changes = changes_of(overrides)
     return make_plan(load_study(changes.pop("study", study)), nest(changes), Loader(data))

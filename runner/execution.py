@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from .config.derived import DERIVED
 from .config.schema import Config
 from .config.yaml_text import dump_yaml
 from .errors import InputError, RunError
@@ -39,6 +40,7 @@ def opening_record(plan: Plan) -> dict[str, Any]:
         "command": shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]),
         **provenance.environment(modules),
         "study": study_digest(plan.config.saved()),
+        DERIVED: plan.derived,
         "inputs": plan.inputs,
         "plugins": plan.plugins,
     }

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from .config.derived import spelled
 from .config.schema import Config, validate
 from .config.settle import settle
 from .config.tree import Tree
@@ -58,6 +59,8 @@ class Plan:
     models: Sequence[Model]
     #: The SHA-256 of each plug-in file in use.
     plugins: dict[str, str]
+    #: The values that were worked out and not given, as run.json keeps them.
+    derived: dict[str, str]
     fits: int | None = None
     #: A section that was given, and that this experiment has no use for.
     unused: str | None = None
@@ -90,7 +93,7 @@ class Plan:
 
 
 def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
-    config = settle(study, changes, loader, frame=loader.frame is not None)
+    config, derived = settle(study, changes, loader, frame=loader.frame is not None)
     if config.backend == "dask" and not config.scheduler:
         raise InputError("scheduler: backend=dask needs the scheduler's address, such as tcp://host:8786.")
     plugins = Plugins(config.plugins)
@@ -116,7 +119,11 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
     config = config.model_copy(
         update={"experiment": {"name": name} | experiment.settings.model_dump(mode="json")}
     )
-    return Plan(config, experiment, data, models, plugins.used, fits, unused)
+    named = {key.lower() for key, value in given.items() if value is not None}
+    derived += [f"experiment.{key}" for key in kind.Settings.model_fields if key.lower() not in named]
+    return Plan(
+        config, experiment, data, models, plugins.used, spelled(config.saved(), derived), fits, unused
+    )
 
 
 def _scoring(config: Config, data: Dataset) -> dict[str, Any]:

@@ -3,29 +3,32 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
-from .config.overrides import changes_of
-from .config.tree import Tree, nest
+from .config.derived import DERIVED, marked, spelled
+from .config.overrides import changes_of, typed_key
+from .config.tree import Tree, flatten, merge, nest
 from .config.yaml_text import read_saved
 from .errors import InputError, RunError
 from .execution import execute, open_pool, opening_record, start
 from .plan import Loader, Plan, make_plan
-from .store.folder import Folder
+from .store.folder import Folder, Stored
 from .store.run import Run
 from .sweep import Job, create_sweep, run_sweep, stored_jobs
 from .verification import OPERATIONAL, check_unchanged, likely_causes, study_changes, table_differences
 
 
-def rerun(folder: str | Path, overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> Run:
+def rerun(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> Run:
     """Run a stored config into a new folder, and compare every table: see `Run.differences`.
 
     Overrides that change the study make a new run that only records its parent.
     """
     old, loader = Folder.open(folder), Loader(data)
     stored, changes = _jobs(old), changes_of(overrides)
+    _check_overrides(stored, changes)
     if not Path(stored[0].config["output_dir"]).is_dir():  # the run comes from another machine
         changes.setdefault("output_dir", "outputs")
     jobs = []
@@ -36,6 +39,9 @@ def rerun(folder: str | Path, overrides: Sequence[str] = (), data: pd.DataFrame 
         changed |= study_changes(job.config, jobs[-1].config)
     if not set(changes) - set(OPERATIONAL):  # a setting that a later release added is no change of study
         changed = {key: pair for key, pair in changed.items() if key in changes}
+    for key, swept in product(changed, stored[0].swept):
+        if "." in swept and _overlap(key, swept):  # in passing, as a new kind drops a model's parameters
+            raise _swept_error(", ".join(changes_of(overrides)), swept)
     if not changed and not (old.path / "answers.json").exists():
         raise InputError(
             f"{old.path} is {old.status} and has no tables to compare. Try: errbar resume {old.path}"
@@ -56,7 +62,7 @@ def rerun(folder: str | Path, overrides: Sequence[str] = (), data: pd.DataFrame 
     return Run(new)
 
 
-def resume(folder: str | Path, overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> Run:
+def resume(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> Run:
     """Finish an interrupted or failed run or sweep in its own folder, repeating no finished batch."""
     stored, changes, loader = Folder.open(folder), changes_of(overrides), Loader(data)
     if refused := [key for key in changes if key not in OPERATIONAL or key == "output_dir"]:
@@ -66,8 +72,9 @@ def resume(folder: str | Path, overrides: Sequence[str] = (), data: pd.DataFrame
     with stored.locked():
         if stored.record["status"] == "complete":
             return Run(stored)
-    jobs = []
-    for job in _jobs(stored):
+    planned, jobs = _jobs(stored), []
+    _check_overrides(planned, changes)
+    for job in planned:
         plan = _plan(job, changes, loader, plugins=True)
         jobs.append(replace(job, config=plan.config.saved()))
         _check_resumable(job, plan)
@@ -88,6 +95,33 @@ def _jobs(folder: Folder) -> list[Job]:
     return jobs
 
 
+def _check_overrides(jobs: Sequence[Job], changes: Tree) -> None:
+    """A sweep's jobs go by their swept values, so those must stay true."""
+    if "study" in changes:
+        raise InputError("study: a stored run has its own. To run another, start it: errbar study=...")
+    for key, swept in product(map(typed_key, changes), jobs[0].swept):
+        if _overlap(key, swept) or (swept == "study" and _sets_apart(jobs, key)):
+            raise _swept_error(key, swept)
+
+
+def _sets_apart(jobs: Sequence[Job], key: str) -> bool:
+    """Whether the jobs differ in what this key would set."""
+    values = ([pair for pair in flatten(job.config).items() if _overlap(pair[0], key)] for job in jobs)
+    return len(set(map(repr, values))) > 1
+
+
+def _overlap(a: str, b: str) -> bool:
+    """Whether two dotted keys are the same, or one holds the other."""
+    return f"{a}.".startswith(f"{b}.") or f"{b}.".startswith(f"{a}.")
+
+
+def _swept_error(key: str, swept: str) -> InputError:
+    return InputError(
+        f"{key}: this sweep varies {swept}, so its jobs would no longer be what their labels say. "
+        "Start a new sweep with -m, or rerun one job from its numbered folder."
+    )
+
+
 def _plan(job: Job, changes: Tree, loader: Loader, *, plugins: bool) -> Plan:
     other_data = "data.name" in changes
     if "frame" in job.record["inputs"] and loader.frame is None and not other_data:
@@ -96,7 +130,11 @@ def _plan(job: Job, changes: Tree, loader: Loader, *, plugins: bool) -> Plan:
         raise InputError(
             "This run was not made from a DataFrame, so data= cannot be checked. Start a new run."
         )
-    plan = make_plan(job.config, nest(changes), loader)
+    study, tree = marked(job.config, job.record), nest(changes)
+    if study_changes(job.config, merge(job.config, tree)):
+        plan = make_plan(study, tree, loader)
+    else:  # the same study, perhaps with its files moved: every value stands
+        plan = replace(make_plan(job.config, tree, loader), derived=spelled(job.config, study[DERIVED]))
     if not other_data:
         check_unchanged(job.record, plan, plugins=plugins)
     return plan

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from .config.derived import DERIVED, marked
 from .config.overrides import Override, expand
 from .config.study import load_study
 from .config.tree import Tree, nest
@@ -37,7 +38,7 @@ class Job:
     record: Tree
 
     def plan(self, loader: Loader) -> Plan:
-        plan = make_plan(self.config, {}, loader)
+        plan = make_plan(marked(self.config, self.record), {}, loader)
         check_unchanged(self.record, plan, plugins=True)
         return plan
 
@@ -62,7 +63,7 @@ def jobs_of(overrides: Sequence[Override]) -> Iterator[tuple[Tree, Tree, Tree]]:
 def create_sweep(jobs: Sequence[Job], *, adaptive: bool = False, **extra: Any) -> Folder:
     """With `adaptive`, a sweeper chooses the jobs as it goes, and `jobs` only show what they will be like."""
     first, planned = jobs[0], [] if adaptive else jobs
-    hashes = [{key: job.record[key] for key in ("study", "inputs", "plugins")} for job in planned]
+    hashes = [{key: job.record[key] for key in ("study", DERIVED, "inputs", "plugins")} for job in planned]
     record = first.record | {"experiment": "sweep", "sweep": hashes} | extra
     # By repr, because max_features=1 and max_features=1.0 are equal but mean different things.
     shared = {

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from .config.schema import RUNNING
 from .config.tree import Tree, flatten
 from .data.settings import PATH_KEYS
 from .errors import InputError
@@ -14,16 +15,8 @@ from .store.folder import Folder
 from .store.result import edited_tables, load_result
 from .store.tables import is_time
 
-#: The keys that say where and how a study runs, and cannot change its numbers.
-OPERATIONAL = (
-    "n_jobs",
-    "backend",
-    "scheduler",
-    "output_dir",
-    "report",
-    "plugins",
-    *(f"data.{k}" for k in PATH_KEYS),
-)
+#: The keys that cannot change a study's numbers, given that its files are checked by their hashes.
+OPERATIONAL = (*RUNNING, *(f"data.{key}" for key in PATH_KEYS))
 
 
 def check_unchanged(record: Tree, plan: Plan, *, plugins: bool) -> None:

@@ -39,7 +39,7 @@ def _run(study: Tree, changes: Tree) -> None:
 def _show_config(arguments: Arguments) -> None:
     """`--cfg job` shows the config with every choice spelled out, in the form of a study file."""
     study, changes, _ = next(jobs_of(arguments.overrides))
-    shown: Any = settle(study, changes, Loader()).saved()
+    shown: Any = settle(study, changes, Loader()).config.saved()
     for key in filter(None, (arguments.flags.get("--package") or "").split(".")):
         if not isinstance(shown, dict) or key not in shown:
             raise InputError(f"--package: the config has no '{key}'.")

@@ -14,6 +14,7 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 
 from ..config import catalogue
+from ..config.derived import DERIVED
 from ..config.overrides import Override
 from ..config.study import is_packaged, read_study, tidy
 from ..config.tree import Tree, escape
@@ -33,8 +34,10 @@ def call_hydra(task: Callable[[Tree, Tree], Any], arguments: Arguments, extra: S
     def application(composed: DictConfig) -> Any:
         sys.argv = typed  # run.json records the command as it was typed
         changes: Any = OmegaConf.to_container(composed, resolve=True)
+        study = changes.pop("study")
+        derived = {DERIVED: study.pop(DERIVED, [])}
         try:
-            return task(tidy(changes.pop("study"), Path.cwd()), changes)
+            return task(tidy(study, Path.cwd()) | derived, changes)
         except (InputError, RunError, BrokenPipeError) as error:
             if arguments.sweep:
                 raise  # for the sweeper to count

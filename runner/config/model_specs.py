@@ -21,19 +21,27 @@ _WORDS = {"None": None, "inf": math.inf, ".inf": math.inf, "infinity": math.inf,
 ParameterValues = Annotated[list[Any], Listed, AfterValidator(lambda values: map_text(values, _meant))]
 
 
-def settle_models(own: Any, changes: Tree, usual: Callable[[], Any]) -> dict[str, Tree]:
-    """`own` is the study's section, and `usual` gives the models of a study that names none."""
+def settle_models(
+    own: Any, changes: Tree, usual: Callable[[], Any], *, refill: bool = False
+) -> tuple[dict[str, Tree], list[str]]:
+    """The models, and the labels of those that are there by default alone.
+
+    `own` is the study's section, and `usual` gives the models of a study that names none. With `refill` they
+    are added to `own`, which is what the user changed in an earlier run's usual models.
+    """
     edits = changes.get("models", {})
     if not isinstance(edits, dict):
         raise InputError("models: choose the models to run with models=[a,b].")
     models = _specs(own, {}) if own else {}
+    by_default: list[str] = []
     if MODEL_CHOICE in changes:
         defined: Tree = {
             label: {} for label, edit in edits.items() if isinstance(edit, dict) and "kind" in edit
         }
         models = _specs(changes[MODEL_CHOICE], defined | models)
-    elif not models:
-        models = _specs(usual(), {})
+    elif refill or not models:
+        given, models = models, _specs(usual(), {}) | models
+        by_default = [label for label in models if label not in given | edits]
     for label, edit in edits.items():
         if (not isinstance(edit, dict) and edit not in (None, REMOVE)) or (
             isinstance(edit, dict) and "kind" in edit and edit["kind"] != models.get(label, {}).get("kind")
@@ -48,7 +56,8 @@ def settle_models(own: Any, changes: Tree, usual: Callable[[], Any]) -> dict[str
             models[label] = _spec(label, _edit(models[label], edit))
         else:
             del models[label]
-    return models
+            by_default = []  # refilling would bring this one back
+    return models, by_default
 
 
 def _specs(section: Any, known: dict[str, Tree]) -> dict[str, Tree]:

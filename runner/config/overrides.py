@@ -37,12 +37,16 @@ class Override:
 
     @property
     def name(self) -> str:
-        """The key as the user knows it."""
-        return next((typed for typed, key in _CHOICES.items() if key == self.key), self.key)
+        return typed_key(self.key)
 
     def for_hydra(self) -> str:
         prefix = "" if self.key == "study" else "++"
         return f"{prefix}{self.key}={self.call or ','.join(spell(escape(value)) for value in self.values)}"
+
+
+def typed_key(key: str) -> str:
+    """An override's key as the user knows it."""
+    return next((typed for typed, own in _CHOICES.items() if own == key), key)
 
 
 def spell(value: Any) -> str:
@@ -62,8 +66,10 @@ def parse_overrides(texts: Sequence[str], *, sweep: bool = False) -> list[Overri
 
 
 def changes_of(texts: Sequence[str]) -> Tree:
-    """The flat changes of one job."""
-    return {each.key: each.values[0] for each in parse_overrides(texts)}
+    """The flat changes of one job. One override needs no list around it."""
+    return {
+        each.key: each.values[0] for each in parse_overrides([texts] if isinstance(texts, str) else texts)
+    }
 
 
 def expand(overrides: Sequence[Override]) -> list[Tree]:

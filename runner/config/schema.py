@@ -12,6 +12,9 @@ from ..models.preprocess import Preprocess
 
 Model = TypeVar("Model", bound=BaseModel)
 
+#: The keys that say where and how a study runs, and cannot change its numbers.
+RUNNING = ("n_jobs", "backend", "scheduler", "output_dir", "report", "plugins")
+
 #: For a list setting: a single value counts as a list of one.
 Listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int | float) else value)
 

@@ -8,16 +8,17 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..data.dataset import Dataset
 from ..data.settings import PATH_KEYS, DataSettings
 from ..errors import InputError, suggest
 from ..models.preprocess import Preprocess
 from . import catalogue
+from .derived import DERIVED, without
 from .model_specs import settle_models
 from .overrides import MODEL_CHOICE
-from .schema import Config, check_keys, validate
+from .schema import RUNNING, Config, check_keys, validate
 from .study import anchor, defaults, packaged
 from .tree import Tree, escape, map_text, merge
 from .yaml_text import read_yaml
@@ -25,12 +26,22 @@ from .yaml_text import read_yaml
 _SECTIONS = ("experiment", "data", "models", MODEL_CHOICE)
 
 
+class Settled(NamedTuple):
+    config: Config
+    #: The keys that the user left open, other than the experiment's settings that are still None.
+    derived: list[str]
+
+
 def settle(
     study: Tree, changes: Tree, load: Callable[[DataSettings], Dataset], *, frame: bool = False
-) -> Config:
+) -> Settled:
     """`load` is called only where a default depends on it. `frame`: a DataFrame is the data."""
     check_keys({key: None for key in changes if key != MODEL_CHOICE}, Config.model_fields)
     changes = anchor(changes, Path.cwd())
+    derived, stale = list(study.get(DERIVED, [])), []
+    if set(changes) - set(RUNNING):
+        derived, stale = [], _stale(derived, study, changes)
+    study = without(study, [DERIVED, *stale])
     rest = merge(*({key: side[key] for key in side if key not in _SECTIONS} for side in (study, changes)))
     data = _data(study.get("data"), changes.get("data", {}), frame)
     experiment = _experiment(
@@ -40,24 +51,35 @@ def settle(
     values = merge(defaults(), rest) | {
         "experiment": {"name": None} | usual_settings(experiment["name"]) | experiment
     }
+    derived += [key for key in ("metric", "min_effect") if values[key] is None]
     settings = None
     if data is not None:
         data |= {key: _resolve_path(key, data[key]) for key in PATH_KEYS if key in data}
         if data.get("test_size") is None:
             # With time there is one test set, so an experiment's small share for many splits does not hold.
             data["test_size"] = (_experiment_defaults("") if data.get("time") else usual)["test_size"]
+            derived.append("data.test_size")
         settings = validate(DataSettings, data, "data.")
         if values["metric"] is None and "metric" in usual and load(settings).task != "regression":
             values["metric"] = usual["metric"]
-    values["models"] = settle_models(
+    values["models"], by_default = settle_models(
         study.get("models"),
         changes,
         lambda: usual_models(experiment["name"], load(settings)) if settings else [],
+        refill=any(key.startswith("models.") for key in stale),
     )
+    derived += [f"models.{label}" for label in by_default]
     paths = {key: _resolve_path(key, values.pop(key)) for key in ("output_dir", "plugins")}
     values = _resolve(values, {"data": escape(data)}) | paths
     values["preprocess"] = validate(Preprocess, values["preprocess"], "preprocess.")
-    return validate(Config, anchor(values, Path.cwd()) | {"data": settings})
+    return Settled(validate(Config, anchor(values, Path.cwd()) | {"data": settings}), derived)
+
+
+def _stale(derived: list[str], study: Tree, changes: Tree) -> list[str]:
+    """Which of a saved config's derived keys to work out again. `models=[a]` picks among the run's own."""
+    was, now = (_name(_section(side.get("experiment"), "experiment")) for side in (study, changes))
+    picks = MODEL_CHOICE in changes and now in ("", was)
+    return [key for key in derived if not (picks and key.startswith("models."))]
 
 
 def usual_models(name: str, data: Dataset) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from ..data.settings import PATH_KEYS
 from ..errors import InputError
 from . import catalogue
+from .derived import marked_if_saved
 from .schema import Config, check_keys
 from .tree import REMOVE, Tree, builtin, merge
 from .yaml_text import read_yaml
@@ -39,11 +40,13 @@ def read_study(source: Source) -> Tree:
     if is_packaged(source):
         return tidy(packaged("study", str(source)), Path.cwd())
     path = Path(os.path.expanduser(source))
+    if (path / "run.json").is_file():
+        raise InputError(f"{path} is a run, not a study. Try: errbar rerun {path}")
     if _is_table(path):
         raise InputError(f"{path} is a table, not a study. Try: errbar init {path} --target COLUMN")
     values = read_yaml(path)
     try:
-        return tidy(values, path.absolute().parent)
+        return marked_if_saved(tidy(values, path.absolute().parent), path)
     except InputError as error:
         raise InputError(f"{path}, {error}") from None
 

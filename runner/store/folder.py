@@ -16,6 +16,9 @@ from ..errors import InputError
 
 FORMAT = 1
 
+#: A stored run: its folder, a file in it, or a `Run`.
+Stored = str | os.PathLike[str]
+
 
 def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
@@ -55,8 +58,7 @@ class Folder:
                     raise InputError(f"output_dir: cannot write to {parent} ({error.strerror}).") from None
 
     @classmethod
-    def open(cls, path: str | Path) -> "Folder":
-        """A stored run, given its folder or a file in it."""
+    def open(cls, path: Stored) -> "Folder":
         given = Path(os.path.expanduser(path)).absolute()
         folder = cls(given.parent if given.is_file() else given)
         if not (folder.path / "run.json").is_file():

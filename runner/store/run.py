@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from ..config.tree import escape
 from ..config.yaml_text import read_saved
 from ..errors import InputError
-from .folder import Folder
+from .folder import Folder, Stored
 from .result import Result, load_result
 
 
@@ -67,6 +67,9 @@ class Run:
                 f"{self.path} is {self.status} and has no results. Try: errbar resume {self.path}"
             )
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"
 
@@ -79,6 +82,6 @@ class Run:
         return f'<iframe sandbox title="errbar report" srcdoc="{page}" style="{style}"></iframe>'
 
 
-def load(folder: str | Path) -> Run:
+def load(folder: Stored) -> Run:
     """Open a stored run or sweep."""
     return Run(Folder.open(folder))

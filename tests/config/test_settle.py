@@ -18,7 +18,7 @@ from errbar.config.yaml_text import dump_yaml
 def config(study, *overrides, task="binary", rows=100):
     return settle(
         load_study(study), nest(changes_of(overrides)), lambda _: SimpleNamespace(task=task, pool=range(rows))
-    )
+    ).config
 
 
 def test_exactly_the_named_models_run():

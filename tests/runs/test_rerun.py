@@ -104,3 +104,10 @@ def test_report_redraws_from_the_tables_alone(run, cli):
     Path("t.csv").unlink()
     assert cli("report", run.path).status == 0
     assert (run.path / "figures/learning_curve.png").exists() and (run.path / "report.html").exists()
+
+
+def test_a_run_stands_for_its_folder(run):
+    assert errbar.load(run).path == errbar.resume(run).path == run.path
+    assert errbar.rerun(run, "n_jobs=2").differences == []
+    with pytest.raises(errbar.InputError, match="is a run, not a study"):
+        errbar.run(run)

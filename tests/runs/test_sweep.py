@@ -128,3 +128,35 @@ def test_optuna_optimises_the_headline_in_the_metrics_direction(metric, best):
     found = yaml.safe_load((run.path / "optimization_results.yaml").read_text())
     assert found["best_value"] == best(run.tables["sweep"]["value"])
     assert errbar.rerun(run.path).differences == []
+
+
+@pytest.mark.parametrize(
+    ("swept", "refused"),
+    [
+        ("seed=0,1", ["seed=5", "~seed"]),
+        (
+            "models.logistic.C=0.1,1",
+            [
+                "models=[tree]",
+                "models.logistic=tree",
+                "models.logistic.kind=svm",
+                "models.logistic.grid.C=[1]",
+            ],
+        ),
+        ("models.logistic={C:0.1},{C:1}", ["models.logistic.C=3"]),
+        ("experiment.repeats=2,3", ["experiment=compare"]),
+        ("data=iris,breast_cancer", ["data=digits", "data.name=digits", "data.path=t.csv"]),
+        ("study=a.yaml,b.yaml", ["seed=5"]),
+    ],
+)
+def test_a_rerun_may_not_belie_the_labels_of_the_jobs(cli, swept, refused):
+    for seed, name in enumerate("ab"):
+        Path(f"{name}.yaml").write_text(f"data: iris\nseed: {seed}")
+    run = sweep(cli, *DEMO, "report=false", "n_jobs=1", swept)
+    for override in refused:
+        done = cli("rerun", run.path, override)
+        assert (done.status, f"this sweep varies {swept.partition('=')[0]}," in done.err) == (2, True), (
+            override
+        )
+    assert "a stored run has its own" in cli("rerun", run.path, "study=demo").err
+    assert sweep(cli, "rerun", run.path, "level=0.9").jobs[1].config.level == 0.9

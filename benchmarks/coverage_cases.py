@@ -162,6 +162,11 @@ def oob_search(scenario: Scenario, rng: np.random.Generator, seed: int, metric_n
     yield Printed(f"oob_search: corrected {metric_name}", "forest", *corrected, fit.truth, naive)
 
 
+def oob_metrics(scenario: Scenario, rng: np.random.Generator, seed: int) -> Trial:
+    for name in ("roc_auc", "log_loss", "brier"):
+        yield from oob_search(scenario, rng, seed, name)
+
+
 def self_training(scenario: Scenario, rng: np.random.Generator, seed: int) -> Trial:
     settings = {"name": "self_training", "thresholds": [0.8], "rounds": 3}
     found = tables(scenario.table(rng), seed, settings, ["logistic", "tree"])
@@ -228,7 +233,7 @@ CASES = {
     "pca": Case(pca),
     "grid_search": Case(grid_search),
     "oob_search": Case(oob_search, _classes),
-    "oob_auc": Case(partial(oob_search, metric_name="roc_auc"), lambda s: s.positives and s.per_group == 1),
+    "oob_metrics": Case(oob_metrics, lambda s: s.classes == 2 and s.per_group == 1),
     "self_training": Case(self_training, _classes),
     "bias_variance": Case(bias_variance),
     "sample_size": Case(sample_size, lambda s: s.positives == 50 and s.per_group == 1),

@@ -28,7 +28,7 @@ MAX_KEPT_BYTES = 2 * 10**9
 
 _CAPTIONS = {
     "test": "Each winner's out-of-bag (OOB) error and its test error, with the test error's interval. The "
-    "corrected OOB figure is without the luck of having been picked.",
+    "corrected OOB figure is for all the trees, and without the luck of having been picked.",
     "grid": "Every setting's OOB error, and the training rows that it is measured on.",
     "oob": "The winner's OOB error after each tree, on the rows that some tree so far did not draw.",
 }
@@ -150,7 +150,9 @@ def _method(context: Context, split: errbar.Split, interval: str) -> str:
         "of tied settings the first. A winner's own score is too good, so it is corrected by choosing "
         "again on resamples of the out-of-bag predictions and scoring on the rows left over (BBC-CV). That "
         f"very forest was then scored on {len(split.test):,} test rows that played no part in the search; "
-        f"the {wording.percent(context.level)} interval ({interval}) is about this fitted forest."
+        f"the {wording.percent(context.level)} interval ({interval}) is about this fitted forest. The "
+        "corrected score also gives back what the forest loses on those rows when it is thinned to as few "
+        "trees as predict an out-of-bag row."
     )
 
 

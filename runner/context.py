@@ -165,13 +165,15 @@ class Context:
         y, n_classes, units, ordered = self._about(test)
         return fitted.fitted_difference(self.metric, y, a, b, n_classes, level or self.level, units, ordered)
 
-    def corrected_winner(self, rows: Rows, predictions: list[Prediction]) -> Interval:
+    def corrected_winner(
+        self, rows: Rows, predictions: list[Prediction], gap: selection.Gap | None = None
+    ) -> Interval:
         """A search's best score without its luck, from each setting's held-out predictions of `rows`."""
         y, n_classes, units, ordered = self._about(rows)
         if ordered and len(rows):
             units = assign_buckets(self.data.units_of(rows), ordered=True)[0]
         rng = self.rng("corrected winner")
-        return selection.corrected_winner(self.metric, y, predictions, n_classes, self.level, rng, units)
+        return selection.corrected_winner(self.metric, y, predictions, n_classes, self.level, rng, units, gap)
 
     def note_failures(self, label: str, reasons: Iterable[str]) -> None:
         """Count a model's fits that failed and are left out, by reason."""

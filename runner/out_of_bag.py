@@ -14,6 +14,7 @@ from .models.model import Model
 from .stats.choice import first_best
 from .stats.interval import Interval
 from .stats.metrics import Prediction
+from .stats.selection import score_gap
 
 _SECONDS_PER_CELL = 2e-7  # of one tree's training rows
 _PREDICTIONS_PER_FIT = 25  # rows that a tree predicts in the time that it learns from one
@@ -63,6 +64,9 @@ class OutOfBag:
         with_seen = Prediction(**winner["asked"])
         #: The winner's, of the test rows.
         self.prediction = with_seen.take(slice(len(split.test)))
+        thinned = [Prediction(**{metric.needs: each[: len(split.test)]}) for each in winner["thinned"]]
+        tested = data.y[split.test], self.prediction, thinned, len(data.classes), data.units_of(split.test)
+        self._gap = score_gap(metric, *tested)
         if len(data.seen_test):
             score = partial(metric.score, n_classes=len(data.classes))
             unseen = score(data.y[split.test], self.prediction)
@@ -70,10 +74,14 @@ class OutOfBag:
         return self
 
     def corrected(self) -> Interval:
-        """The winner's score without its luck. Forests that cover far fewer rows take no part."""
+        """The winner's score without its luck. Forests that cover far fewer rows take no part.
+
+        Only about 37% of the trees predict an out-of-bag row, and they do worse than the whole forest. What
+        that costs is measured by thinning the forest likewise on the test rows, and is given back.
+        """
         least = _LIKE_COVERAGE * self.covered[self.winner]
         rivals = [self._records[i] for i in np.flatnonzero(self.covered >= least)]
         common = np.logical_and.reduce([rival["covered"] for rival in rivals])
         needs = self.context.metric.needs
         predictions = [Prediction(**{needs: rival["output"][common]}) for rival in rivals]
-        return self.context.corrected_winner(self._rows[common], predictions)
+        return self.context.corrected_winner(self._rows[common], predictions, self._gap)

@@ -69,11 +69,12 @@ def winner_text(
     """The setting at position `winner`: its `own` score, that without its luck, and its test score."""
     settings, metric = written(context, model), context.metric
     score = f"{how} {metric.label} is {wording.number(own)}"
+    whole = " with all its trees and" * (how == "out-of-bag")
     text = f"There was one setting to try. Its {score}."
     if len(settings) > 1:
         text = (
             f"The best of {len(settings):,} settings is {spell(settings[winner])}. Its {score}, or "
-            f"{wording.span(corrected)} without the luck of having been picked."
+            f"{wording.span(corrected)}{whole} without the luck of having been picked."
         )
     return f"{text} On the test rows it is {wording.span(test)}{context.against_nothing(test)}."
 

@@ -1,14 +1,43 @@
 """The score of a search's winner, without the luck that made it win."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
-from .bounds import UNKNOWN, Variance, score_interval
+from .bounds import UNKNOWN, Variance, critical, score_interval, sketch_df
 from .fitted import RESAMPLES, evidence
 from .interval import Interval
 from .metrics import Metric, Prediction
 from .sketch import assign_buckets, sketch
 
 METHOD = "BBC-CV"
+
+
+class Gap(NamedTuple):
+    """The winner's score less that of the weaker stand-in whose held-out predictions were searched."""
+
+    value: float
+    variance: Variance
+
+
+def score_gap(
+    metric: Metric,
+    y: np.ndarray,
+    winner: Prediction,
+    stand_ins: list[Prediction],
+    n_classes: int,
+    units: np.ndarray,
+) -> Gap:
+    """Paired, on rows that played no part in the search. Unknown where the metric is undefined on them."""
+    both = [winner, *stand_ins]
+    weights = np.array([1, *[-1 / len(stand_ins)] * len(stand_ins)])
+    value = float(weights @ [metric.score(y, each, n_classes) for each in both])
+    buckets, count = assign_buckets(units)
+    if np.isnan(value) or count < 2:
+        return Gap(np.nan_to_num(value), UNKNOWN)
+    noise = sketch(weights @ [metric.influence(y, each, n_classes) for each in both], buckets, count, True)
+    return Gap(value, Variance(noise @ noise * count / (count - 1), sketch_df(noise)))
 
 
 def corrected_winner(
@@ -19,6 +48,7 @@ def corrected_winner(
     level: float,
     rng: np.random.Generator,
     units: np.ndarray | None = None,
+    gap: Gap | None = None,
 ) -> Interval:
     """Bootstrap bias-corrected cross-validation (Tsamardinos et al., 2018).
 
@@ -27,7 +57,8 @@ def corrected_winner(
     by the rows' influence, so that one matrix product serves all settings and resamples: that is exact for
     a mean of losses, and right to first order otherwise.
 
-    Nothing is refitted, so it is a little low for a winner that is then refitted on all rows.
+    Nothing is refitted, so it is a little low for a winner that is then refitted on all rows, unless
+    `gap` makes that up.
     """
     buckets, count = assign_buckets(np.arange(len(y)) if units is None else units)
     scores = np.array([metric.score(y, prediction, n_classes) for prediction in predictions])
@@ -49,4 +80,14 @@ def corrected_winner(
     values = np.array(held_out)[np.isfinite(held_out)]
     estimate = float(values.mean()) if len(values) else np.nan
     variance = Variance(values.var(ddof=1), count - 1) if len(values) > 1 else UNKNOWN
-    return score_interval(estimate, variance, metric, evidence(metric, y, units), level, METHOD)
+    found = score_interval(estimate, variance, metric, evidence(metric, y, units), level, METHOD)
+    return found if gap is None else _plus(found, gap, metric)
+
+
+def _plus(score: Interval, gap: Gap, metric: Metric) -> Interval:
+    """The sum of two independent estimates: on each side, their reaches add in squares."""
+    reach = critical(score.level, gap.variance.df) * np.sqrt(gap.variance.value)
+    below, above = np.hypot([score.estimate - score.low, score.high - score.estimate], reach)
+    moved = np.clip(score.estimate + gap.value, metric.low, metric.high) + np.array([0, -below, above])
+    estimate, low, high = np.clip(moved, metric.low, metric.high).tolist()
+    return replace(score, estimate=estimate, low=low, high=high)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_classification
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 import errbar
@@ -182,3 +182,17 @@ def test_the_contract():
         "b": {"kind": "subspace_forest", "n_estimators": 4},
     }
     check_experiment({"experiment": "oob_search", "data": "iris", "models": models})
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "brier"])
+def test_the_corrected_score_is_that_of_all_the_trees(metric):
+    X, y = make_classification(40_000, 6, n_informative=4, flip_y=0.2, random_state=0)
+    X_train, _, y_train, _ = train_test_split(
+        X[:4000], y[:4000], test_size=0.2, random_state=0, stratify=y[:4000]
+    )
+    proba = errbar.SubspaceForest(10, random_state=0).fit(X_train, y_train).predict_proba(X[4000:])
+    truth = (roc_auc_score if metric == "roc_auc" else brier_score_loss)(y[4000:], proba[:, 1])
+    frame = pd.DataFrame(X[:4000]).add_prefix("x").assign(y=y[:4000])
+    (found,) = run(frame, {"n_estimators": 10}, metric=metric).tables["test"].itertuples()
+    assert found.corrected_low < truth < found.corrected_high
+    assert not found.corrected_low < found.oob_score < found.corrected_high

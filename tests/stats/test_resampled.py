@@ -119,10 +119,11 @@ def test_the_average_precision_of_guessing_is_the_share_of_positives():
     """On test sets of 40 rows, guessing averages about 0.13."""
     rng, rows, held = np.random.default_rng(0), np.arange(400), []
     study = {"experiment": "compare", "models": ["logistic", "baseline"], "metric": "average_precision"}
-    for seed in range(20):
+    for seed in range(40):
         X, y = rng.normal(size=(400, 1)), (rows % 20 == 0) * 1
         data = Dataset("simulated", X, y, (Column("x"),), "y", "binary", ("no", "yes"), rows)
-        (gain,) = run_in_memory(data, study | {"seed": seed}).tables["differences"].itertuples()
-        held.append(gain.low <= 0 <= gain.high)
-        assert held[-1] == (gain.p >= 0.05)
+        found = run_in_memory(data, study | {"seed": seed}).tables
+        held.append(found["scores"]["low"].max() <= 0.05 <= found["scores"]["high"].min())
+        (gain,) = found["differences"].itertuples()
+        assert (gain.low <= 0 <= gain.high) == (gain.p >= 0.05)
     assert np.mean(held) >= 0.92

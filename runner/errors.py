@@ -20,3 +20,9 @@ def suggest(word: object, choices: Iterable[str]) -> str:
 
 class RunError(RuntimeError):
     """Work began and could not be finished. The message is short, and run.log has the rest."""
+
+
+def no_brackets(text: str, parts: Iterable[str] = ()) -> str:
+    """What to say of a list that was typed as one text."""
+    listed = ", ".join(parts or filter(None, map(str.strip, text.split(","))))
+    return f"'{text:.80}' is read as one value. For several, write [{listed:.80}]."

@@ -51,7 +51,8 @@ class Plugins:
     def __init__(self, folders: Sequence[str]) -> None:
         for folder in folders:
             if not Path(folder).is_dir():
-                raise InputError(f"plugins: {folder} is not a folder. Name the folder that holds the file.")
+                cure = "Write several as [a, b]." if "," in folder else "Name the folder that holds the file."
+                raise InputError(f"plugins: {folder} is not a folder. {cure}")
         self.files = [file for folder in folders for file in sorted(Path(folder).glob("[!_.]*.py"))]
         #: The SHA-256 of each file that the run uses, by its name.
         self.used: dict[str, str] = {}

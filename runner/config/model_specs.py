@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from ..errors import InputError, suggest
+from ..errors import InputError, no_brackets, suggest
 from . import catalogue
 from .overrides import MODEL_CHOICE
 from .schema import Listed
@@ -71,6 +71,8 @@ def _specs(section: Any, known: dict[str, Tree]) -> dict[str, Tree]:
             raise InputError(f"models: expected a name, or 'label: {{kind: ...}}', not {item!r:.80}.")
         elif item in known:
             specs[item] = known[item]
+        elif "," in item:
+            raise InputError(f"models: {no_brackets(item)}")
         elif "." in item:
             specs[item.rpartition(".")[2]] = {"kind": item}
         elif (name := item.strip().lower()) in catalogue.names("models"):

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from ..data.settings import DataSettings
-from ..errors import InputError, suggest
+from ..errors import InputError, no_brackets, suggest
 from ..models.preprocess import Preprocess
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -15,8 +15,15 @@ Model = TypeVar("Model", bound=BaseModel)
 #: The keys that say where and how a study runs, and cannot change its numbers.
 RUNNING = ("n_jobs", "backend", "scheduler", "output_dir", "report", "plugins")
 
-#: For a list setting: a single value counts as a list of one.
-Listed = BeforeValidator(lambda value: [value] if isinstance(value, str | int | float) else value)
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, str) and "," in value:
+        raise InputError(no_brackets(value))
+    return [value] if isinstance(value, str | int | float) else value
+
+
+#: For a list setting: a single value counts as a list of one. Text with a comma needs brackets.
+Listed = BeforeValidator(_listed)
 
 
 class Settings(BaseModel):
@@ -45,7 +52,7 @@ class Config(Settings):
     scheduler: str | None
     output_dir: str
     report: bool
-    plugins: Annotated[list[str], Listed]
+    plugins: list[str]
 
     def saved(self) -> dict[str, Any]:
         return self.model_dump() | {"data": self.data and self.data.model_dump(mode="json")}
@@ -61,6 +68,11 @@ class Config(Settings):
         if not valid:
             raise ValueError("expected an amount such as 0.01, or a share of the score such as 2%")
         return value
+
+    @field_validator("plugins", mode="before")
+    @classmethod
+    def _one_folder(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value  # not `Listed`, as a path may hold a comma
 
     @field_validator("n_jobs")
     @classmethod
@@ -98,6 +110,10 @@ def validate(model: type[Model], values: Any, place: str = "") -> Model:
     where = f"{place}{key}".rstrip(".")
     if first["type"] == "missing":
         raise InputError(f"{where}: this setting is needed.")
+    if first["type"] in ("list_type", "tuple_type") and isinstance(value, str) and "," in value:
+        raise InputError(f"{where}: {no_brackets(value)}")
+    if isinstance(refusal := first.get("ctx", {}).get("error"), InputError):
+        raise InputError(f"{where}: {refusal}")
     reason = first["msg"].removeprefix("Value error, ").rstrip(".")
     came = "" if isinstance(value, dict) else f", but got {value!r:.80}"
     raise InputError(f"{where}: {reason[0].lower()}{reason[1:]}{came}.")

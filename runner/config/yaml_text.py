@@ -70,7 +70,9 @@ def _children(node: yaml.Node) -> list[yaml.Node]:
     if not isinstance(node, yaml.MappingNode):
         return node.value if isinstance(node, yaml.SequenceNode) else []
     seen = set()
-    for key, _ in node.value:
+    for key, value in node.value:
+        if node.flow_style and value.value == "" and key.tag.endswith((":int", ":float")):
+            raise _problem(f"{key.value} stands alone. Several values need brackets: [a, b]", key.start_mark)
         if str(key.value) in seen:
             raise _problem(f"'{key.value}' is given twice; keep one", key.start_mark)
         seen.add(str(key.value))

@@ -30,7 +30,10 @@ class ColumnReader:
         values = [value for value in self.settings.missing if not isinstance(value, bool)]
         self.missing = frozenset(map(key_of, self.settings.missing))
         numbers = read_numbers(["", *map(str, values)])
-        self._missing_numbers = numbers.by_mark["."][numbers.numeric & (numbers.units == "")]
+        point, comma = numbers.by_mark["."], numbers.by_mark[","]
+        self._missing_numbers = np.where(np.isnan(point), comma, point)[
+            numbers.numeric & (numbers.units == "")
+        ]
 
     def holding(self, cells: Cells) -> Holding:
         if cells.words is None:

@@ -17,6 +17,7 @@ from .dependence import names_clusters
 from .features import Choices, read_features, repeated_identifier
 from .files import existing, file_digest, read_file
 from .layout import tidy
+from .lists import check_lists
 from .packaged import locate, read_bundled
 from .partition import partition, read_groups, read_times
 from .screening import screen
@@ -62,6 +63,7 @@ def _paths(settings: DataSettings, frame: pd.DataFrame | None) -> dict[str, Path
 def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bundled: bool) -> Dataset:
     table = tables["path"]
     roles = _roles(table, settings)
+    check_lists(list(tables.values()), settings)
     choices = _choices(table, settings, roles, notes)
     stack, reader = Stack(tables, roles["target"]), ColumnReader(settings, notes)
     stack.note_extra_columns(notes)

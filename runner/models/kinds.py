@@ -2,12 +2,13 @@
 
 import importlib
 import math
+import re
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from ..data.dataset import Dataset
-from ..errors import InputError, suggest
+from ..errors import InputError, no_brackets, suggest
 from .model import Model
 from .preprocess import Preprocess
 
@@ -76,6 +77,8 @@ def check_values(
 
     if values == []:
         raise InputError(f"{place}.{name}: the list of values is empty.")
+    if isinstance(values, str) and "," in values:
+        raise InputError(f"{place}.{name}: {no_brackets(values)}")
     trial = clone(estimator)
     listed = values if isinstance(values, list) else [values]
     return [_set(trial, name, value, data, importer, place) for value in listed]
@@ -128,6 +131,8 @@ def _set(estimator: Any, name: str, value: Any, data: Dataset, importer: Importe
     owner = type(estimator).__name__
     if name not in known:
         raise InputError(f"{place}.{name}: {owner} has no parameter '{name}'. {suggest(name, known)}")
+    if isinstance(value, str) and re.fullmatch(r"-?[\d.]+(e-?\d+)?(, *-?[\d.]+(e-?\d+)?)+", value):
+        raise InputError(f"{place}.{name}: {no_brackets(value)} Values to try in turn go under grid.")
     value = _value(estimator, name, value, data, importer, place)
     estimator.set_params(**{name: value})
     if hasattr(estimator, "_parameter_constraints"):

@@ -24,6 +24,7 @@ from .experiment import Experiment
 from .models.kinds import build_model
 from .models.model import Model
 from .models.preprocess import Layout
+from .models.units import check_units
 from .parallel.worker import one_thread
 from .registry import Plugins
 from .report.wording import number
@@ -114,6 +115,8 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
             raise InputError("models: none is left to run. Name some, as in models=[logistic,forest].")
         for label, spec in config.models.items():
             models.append(build_model(label, spec, config.preprocess, data, plugins.import_module))
+        if cautions := _cautions(config, data, models):
+            data = replace(data, findings=(*cautions, *data.findings))
     fits = experiment.check(Context(config, data, models, Stages()))
     check_tasks(fits or 0)
     config = config.model_copy(
@@ -148,6 +151,15 @@ def _scoring(config: Config, data: Dataset) -> dict[str, Any]:
         )
     usual = "1%" if metric.in_target_units else 0.01
     return {"metric": metric.name, "min_effect": usual if config.min_effect is None else config.min_effect}
+
+
+def _cautions(config: Config, data: Dataset, models: Sequence[Model]) -> list[Finding]:
+    varied = vary if isinstance(vary := config.experiment.get("vary"), dict) else {}
+    return [
+        finding
+        for model in models
+        for finding in check_units(model, config.models[model.label] | model.grid | varied, data)
+    ]
 
 
 def _check_width(config: Config, data: Dataset) -> None:

@@ -10,6 +10,8 @@ import pandas as pd
 from errbar import Answer, Context, Result, wording
 from errbar.stats.forecast import Curve, fit_curve
 
+from ._forecast_peak import peak_between
+
 _COLUMNS = ["model", "size", "estimate", "low", "high", "gain", "gain_low", "gain_high"]
 _THAN = {"yes": "is more than", "no": "is less than", "unclear": "may be more or less than"}
 
@@ -33,6 +35,16 @@ def add_forecast(
             answers.append(
                 _declined(plain, "too many draws failed" if own.empty else "it has not begun to rise")
             )
+            continue
+        model = next(each for each in context.models if each.label == plain.about)
+        rows_each = len(data.pool) / today
+        if peak := peak_between(context, model, own["size"].iloc[-1] * rows_each, sizes[-1] * rows_each):
+            reason = (
+                f"a least-squares fit of {peak:,} terms is at its worst near {peak:,} rows and improves "
+                "fast after that, which the sizes measured do not show"
+            )
+            cure = f"Use fewer features or a tuned penalty, or measure beyond {2 * peak:,} rows."
+            answers.append(_declined(plain, reason, cure))
             continue
         errors = _errors(draws[draws["model"] == plain.about], own["size"])
         curve = fit_curve(own["size"], own["mean"], context.metric.name, errors)
@@ -58,8 +70,8 @@ def _errors(draws: pd.DataFrame, sizes: pd.Series) -> pd.Series | None:
     return errors if errors.notna().all() else None
 
 
-def _declined(plain: Answer, reason: str) -> Answer:
-    text = f"This curve cannot be forecast: {reason}. More repeats or more data may settle it. {plain.text}"
+def _declined(plain: Answer, reason: str, cure: str = "More repeats or more data may settle it.") -> Answer:
+    text = f"This curve cannot be forecast: {reason}. {cure} {plain.text}"
     return Answer(plain.about, "unclear", text)
 
 

@@ -13,7 +13,7 @@ from .report.page import Part, write_page
 from .report.sweep_figures import sweep_figures
 from .store.folder import Folder
 from .store.result import load_result
-from .sweep_table import sweep_ranges
+from .sweep_table import sweep_in_brief, sweep_ranges
 
 #: A sweep of up to this many jobs shows each job's figures and tables too.
 DETAILED_JOBS = 4
@@ -38,7 +38,7 @@ def report_sweep(folder: Folder) -> None:
         Part(load_result(job, with_tables=detailed), job, overview.facts["labels"][job.path.name])
         for job in done
     ]
-    whole = Part(replace(overview, question="All jobs together"), folder)
+    whole = Part(replace(sweep_in_brief(overview), question="All jobs together"), folder)
     if detailed:
         write_page(
             folder,

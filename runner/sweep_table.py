@@ -1,5 +1,6 @@
 """sweep.csv: a row for each job and model."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -58,6 +59,20 @@ def sweep_result(folder: Folder, swept: dict[int, Tree]) -> Result:
         findings=failures,
         captions={"sweep": "Each job's headline number for each model."},
         facts={"keys": keys, "labels": {str(index): job_label(values) for index, values in swept.items()}},
+    )
+
+
+def sweep_in_brief(sweep: Result) -> Result:
+    """For the page, which is narrow: a status or headline that all rows share goes into the caption."""
+    table = sweep.tables["sweep"]
+    shared = [
+        name for name in ("headline", "status") if table[name].notna().all() and table[name].nunique() == 1
+    ]
+    said = "".join(f" In every row the {name} is '{table[name].iloc[0]}'." for name in shared)
+    return replace(
+        sweep,
+        tables={"sweep": table.drop(columns=shared)},
+        captions={"sweep": sweep.captions["sweep"] + said},
     )
 
 

@@ -75,7 +75,7 @@ def wrap(text: object, width: int = 28, lines: int = 3) -> str:
 
 def legend(made: "Figure", entries: Sequence[tuple[Any, object]]) -> None:
     """A legend of (artist, label) below the axes. The figure grows to hold it."""
-    labels = [wrap(label, 32) for _, label in entries]
+    labels = [wrap(label, 28) for _, label in entries]
     longest = max(len(line) for label in labels for line in label.splitlines())
     columns = min(len(labels), 2 if longest > 18 else 3 if longest > 11 else 4)
     chunks = np.array_split([label.count("\n") + 1.4 for label in labels], columns)

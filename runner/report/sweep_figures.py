@@ -1,5 +1,6 @@
 """A sweep's headline numbers against its swept keys."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -28,28 +29,14 @@ def sweep_figures(table: pd.DataFrame, keys: Sequence[str]) -> Iterator[Plot]:
 
 def _against(rows: pd.DataFrame, key: str, varied: list[str], name: str) -> tuple["plots.Figure", str]:
     others = [each for each in varied if each != key]
-    joined = (
-        rows.groupby(["model", *others], dropna=False).ngroups <= MAX_SERIES and rows[key].duplicated().any()
-    )
-    joined = joined or not others
+    series = list(_series(rows, key, others))
+    joined = not others or (len(series) <= MAX_SERIES and rows[key].duplicated().any())
     made, axes = plots.figure()
     entries = []
-    grouped = rows.groupby(["model", *others] if joined else ["model"], sort=False, dropna=False)
-    for i, (values, line) in enumerate(grouped):
-        line = line.sort_values(key)
+    for i, (label, line) in enumerate(series if joined else _series(rows, key, [])):
         (artist,) = axes.plot(line[key], line["value"], linestyle="-" if joined else "", **plots.series(i))
         axes.vlines(line[key], line["low"], line["high"], color=artist.get_color(), alpha=0.5)
-        entries.append(
-            (
-                artist,
-                ", ".join(
-                    [
-                        str(values[0]),
-                        *(f"{k.rpartition('.')[2]}={v}" for k, v in zip(others, values[1:], strict=False)),
-                    ]
-                ),
-            )
-        )
+        entries.append((artist, label))
     if (
         rows[key].min() > 0
         and rows[key].max() >= 50 * rows[key].min()
@@ -63,7 +50,26 @@ def _against(rows: pd.DataFrame, key: str, varied: list[str], name: str) -> tupl
     return made, f"{name} against {key}."
 
 
+def _series(rows: pd.DataFrame, key: str, others: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each line and its label. A model's lines are one where only other models' parameters part them."""
+    for model, own in rows.groupby("model", sort=False):
+        by = [
+            each for each in others if each.startswith(f"models.{model}.") or not each.startswith("models.")
+        ]
+        if own.groupby([key, *by], dropna=False)["value"].nunique().max() > 1:
+            by = others
+        for values, line in own.groupby(["model", *by], sort=False, dropna=False):
+            label = _label(str(model), dict(zip(by, values[1:], strict=True)))
+            yield label, line.drop_duplicates([key, "value", "low", "high"]).sort_values(key)
+
+
+def _label(model: str, swept: dict[str, object]) -> str:
+    """Keys lose their section, but another model's parameter keeps that model's label."""
+    section = rf"^(models\.{re.escape(model)}|models|experiment|data|preprocess)\."
+    return ", ".join([model, *(f"{re.sub(section, '', key)}={value}" for key, value in swept.items())])
+
+
 def _by_job(rows: pd.DataFrame, varied: list[str], name: str) -> tuple["plots.Figure", str]:
-    labels = [f"{row['model']}: " + ", ".join(str(row[key]) for key in varied) for _, row in rows.iterrows()]
+    labels = [_label(str(row["model"]), {key: row[key] for key in varied}) for _, row in rows.iterrows()]
     made, _ = plots.interval_rows(labels, rows["value"], rows["low"], rows["high"], name)
     return made, f"{name} for each model and each value of {' and '.join(varied)}."

@@ -25,6 +25,8 @@ def names_clusters(column: Column, values: np.ndarray, data: Dataset) -> bool:
     counts = np.unique(sample, return_counts=True)[1]
     if len(counts) < _FEWEST_VALUES or counts.max() > len(sample) / 5 or (sample % 1 > 0).any():
         return False
+    if len(counts) <= len(data.classes):  # the classes under other names are a give-away
+        return False
     # All the rows of the lowest values, since a sample of rows would hold few of any one.
     lowest = np.sort(sample)[min(len(sample) * _ROWS // len(x), len(sample) - 1)]
     rows = data.pool[known & (x <= max(lowest, np.unique(sample)[_FEWEST_VALUES - 1]))]

@@ -173,6 +173,9 @@ def test_a_test_file_that_is_not_later(load, noise):
         lambda f: f.assign(leak=np.where(f.y, "closed", "open")),
         lambda f: f.assign(leak=f.a.where(f.y == 1)),
         lambda f: f.assign(y=ROW % 10, leak=ROW % 10 * 1.5),
+        lambda f: pd.concat([f, f + 1, f + 2]).assign(
+            y=[f"class {i % 30}" for i in range(600)], leak=np.arange(600) % 30
+        ),
         lambda f: f.assign(y=np.sin(ROW) ** 2, leak=np.sin(ROW)),
     ],
 )

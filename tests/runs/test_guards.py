@@ -37,7 +37,9 @@ def test_repeated_names_and_addresses_need_a_choice(column, values):
 
 
 def test_a_category_that_fixes_the_target_is_a_give_away():
-    assert "give_away" in codes(plan_of(COMPARE, [], people("tag", NAMES)))
+    with pytest.raises(errbar.InputError, match="'tag': this looks like an identifier"):
+        plan_of(COMPARE, [], people("tag", NAMES))
+    assert "give_away" in codes(plan_of(COMPARE, ["data.keep=tag"], people("tag", NAMES)))
 
 
 @pytest.mark.parametrize(
@@ -124,7 +126,7 @@ def test_one_rare_class_does_not_unbound_a_macro_average():
     )  # a stump finds two of six classes at most
 
 
-def test_a_dominant_group_is_a_warning():
+def test_a_dominant_group_is_a_finding():
     frame = customers().assign(site=np.repeat(np.arange(22), [200, 40, *[3] * 20]))
     assert "uneven_groups" in codes(plan_of(COMPARE, ["data.group=site"], frame))
     assert "uneven_groups" not in codes(

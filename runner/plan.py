@@ -18,6 +18,7 @@ from .data.dataset import Dataset, Finding
 from .data.load import load_dataset
 from .data.packaged import locate
 from .data.settings import DataSettings
+from .data.words import counted
 from .errors import InputError
 from .evaluation.baseline import baseline_score
 from .experiment import Experiment
@@ -181,9 +182,9 @@ def _facts(context: Context) -> dict[str, Any]:
     tested = "" if data.test is None else f" and {len(data.test):,} test rows"
     spare = f" {len(data.unlabelled):,} more rows have no label." * bool(len(data.unlabelled))
     summary = (
-        f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, {len(data.columns):,} "
-        f"features.{spare} Target '{data.target}': {task}. Doing nothing scores {metric.label} "
-        f"{number(context.baseline)}."
+        f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, "
+        f"{counted(len(data.columns), 'feature')}.{spare} Target '{data.target}': {task}. "
+        f"Doing nothing scores {metric.label} {number(context.baseline)}."
     )
     return {
         "metric": metric.name,

@@ -33,6 +33,8 @@ NULLS = [
     (Scenario(500, 5, 5), False, False),
     (Scenario(100, 50), False, True),
     (Scenario(100, 50), True, False),
+    (Scenario(500, 50, 10, uneven=True), False, False),
+    (Scenario(500, 50, 10, uneven=True), True, False),
 ]
 
 

@@ -66,6 +66,11 @@ class Repeats:
     def units(self) -> float:
         return self.evidence or self.test + (0 if self.fixed_test else self.pool)
 
+    @property
+    def uneven(self) -> bool:
+        """Whether the groups of random splits count as under half their number."""
+        return self.df + 1 < (self.pool + self.test) / 2
+
 
 class _Parts(NamedTuple):
     #: The draws that did not fail, and the variance between their scores.
@@ -169,8 +174,10 @@ def _sum_of_parts(repeats: Repeats, metric: Metric, half: Repeats | None, paired
         factor, spread = REGRESSION_FACTOR, parts.spread
         if "regression" not in metric.tasks:
             factor = DIFFERENCE_FACTOR if paired else CLASSIFICATION_FACTOR
-            # Stratified splits hide the luck of the classes' shares, on which AUC does not depend.
-            spread = spread if metric.name == "roc_auc" else max(spread, parts.testing)
+        # Stratified splits hide the luck of the classes' shares, on which AUC does not depend. An odd group
+        # that is large hides its own, since it spoils the score from either side of a split.
+        if repeats.uneven or ("regression" not in metric.tasks and metric.name != "roc_auc"):
+            spread = max(spread, parts.testing)
         corrected = factor * repeats.test / repeats.pool * spread
         # What the shared test rows leave of that comes from training rows, of which small draws share fewer.
         shared = max(corrected - parts.test.value, 0) * np.sqrt(_overlap(repeats, distinct=True))

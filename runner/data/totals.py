@@ -1,17 +1,25 @@
 """Leave out the rows that sum up others: subtotals, totals and statistics, and the footnotes among them."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .numbers import looks_numeric
+from .dataset import no_rows
+from .numbers import looks_numeric, read_numbers
 from .table import Cells, Notes, Table
 from .words import counted
 
 _SUM = r"totals?|totale|totaal|sum|summe|suma|gesamt|ergebnis"
-_TOTAL = re.compile(rf"(grand |sub)?({_SUM}|average|mean)( \(?\w+\)?)?:?|合计|合計|итого")
-_SUBTOTAL = re.compile(rf"(.+) (?:sub)?(?:{_SUM})|(?:sub)?(?:{_SUM}):? (.+)")
+_TOTAL = re.compile(rf"(grand |sub)?({_SUM}|average|mean)( \(\w+\))?:?|合计|合計|итого")
+#: This may be `Total sales`, or `Total Recall`.
+_TOTAL_OF = re.compile(rf"(grand |sub)?({_SUM}|average|mean) \w+:?")
+#: The labels of sums within a table, the innermost first.
+_LEVELS = [
+    re.compile(form)
+    for form in (rf"(.+ )?sub[- ]?({_SUM})\b.*", rf".+ ({_SUM}):?|({_SUM}):? .+", rf"({_SUM}):?")
+]
 #: Alone, one of these may be a name.
 _STATISTIC = re.compile(
     r"(avg|sd|std|st(d|andard)\.? ?dev(iation)?|stdev|se|median|min(imum)?|max(imum)?|count|n):?"
@@ -23,15 +31,16 @@ def without_totals(table: Table, notes: Notes) -> Table:
     while len(table) > 2 and (what := _footer(table, above_totals=what == "a row of totals")):
         notes.step(f"Left out {table.line_noun} {table.lines[-1]} of {table.label}, which is {what}.")
         table = table.take(slice(-1))
-    subtotals = np.zeros(len(table), dtype=bool)
-    for cells in table.columns:
-        if cells.words is not None and not cells.declared:
-            subtotals |= _subtotals(table, cells)
-    if not 0 < subtotals.sum() <= len(table) / 2:
-        return table
-    rows, first = counted(int(subtotals.sum()), "row"), table.lines[subtotals.argmax()]
-    notes.step(f"Left out {rows} of subtotals in {table.label}, from {table.line_noun} {first} on.")
-    return table.take(~subtotals)
+    for label in _LEVELS:
+        worded = (cells for cells in table.columns if cells.words is not None and not cells.declared)
+        rows = next(filter(len, (_subtotals(table, cells, label) for cells in worded)), no_rows())
+        if len(rows):
+            first = f"{table.line_noun} {table.lines[rows[0]]}"
+            notes.step(
+                f"Left out {counted(len(rows), 'row')} of subtotals in {table.label}, from {first} on."
+            )
+            table = table.take(~np.isin(np.arange(len(table)), rows))
+    return table
 
 
 def _footer(table: Table, *, above_totals: bool) -> str | None:
@@ -46,6 +55,8 @@ def _footer(table: Table, *, above_totals: bool) -> str | None:
         in_company = above_totals or _TOTAL.fullmatch(above) or _STATISTIC.fullmatch(above)
         if _TOTAL.fullmatch(last) or (_STATISTIC.fullmatch(last) and in_company):
             return "a row of totals"
+        if _TOTAL_OF.fullmatch(last) and _add_up(table, np.array([len(table) - 1]), or_average=True):
+            return "a row of totals"
     numbers = [cells.values for cells in filled if cells.words is None and cells.values[-1] != 0]
     if len(texts) <= 1 and len(numbers) >= 2 and len(table) > 5:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -54,27 +65,35 @@ def _footer(table: Table, *, above_totals: bool) -> str | None:
     return None
 
 
-def _subtotals(table: Table, cells: Cells) -> NDArray[np.bool_]:
-    """The rows that this column calls `Subtotal` or, once, `North Total`; or `Total`, if they add up."""
-    keys, named, bare = set(cells.keys), [], []
-    for position, key in enumerate(cells.keys):
-        if key.replace("-", "").rstrip(":") in ("subtotal", "sub total"):
-            named.append(position)
-        elif key in ("total", "total:"):
-            bare.append(position)
-        elif (found := _SUBTOTAL.fullmatch(key)) and (found[1] or found[2]) in keys:
-            named += [position] * int(cells.counts[position] == 1)
-    if bare and _add_up(table, np.flatnonzero(np.isin(cells.values, bare))):
-        named += bare
-    return np.isin(cells.values, named)
+def _subtotals(table: Table, cells: Cells, label: re.Pattern[str]) -> NDArray[np.intp]:
+    """The rows that this column labels so, if they add up: `Subtotal` is also a kind of operation."""
+    labelled = [position for position, key in enumerate(cells.keys) if label.fullmatch(key)]
+    rows = np.flatnonzero(np.isin(cells.values, labelled)) if labelled else no_rows()
+    return rows if len(rows) and _add_up(table, rows) else no_rows()
 
 
-def _add_up(table: Table, rows: NDArray[np.intp]) -> bool:
+def _add_up(table: Table, rows: NDArray[np.intp], *, or_average: bool = False) -> bool:
     """Whether, in some column, each of these rows holds the sum of those since the one before."""
     starts = np.r_[0, rows[:-1] + 1]
-    for x in (cells.values for cells in table.columns if cells.words is None):
-        with np.errstate(over="ignore", invalid="ignore"):
-            running = np.r_[0, np.nancumsum(x)]
-            if x[rows].any() and np.allclose(running[rows] - running[starts], x[rows], rtol=1e-4, atol=0):
-                return bool((rows - starts).max() > 1)
+    if (rows - starts).max() < 2:
+        return False
+    for x in _numbers(table, rows[0]):
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            sums, counts = (each[rows] - each[starts] for each in map(_running, (x, ~np.isnan(x))))
+            expected = [sums, sums / counts] if or_average else [sums]
+            if x[rows].any() and any(np.allclose(each, x[rows], rtol=1e-3, atol=0) for each in expected):
+                return True
     return False
+
+
+def _running(x: np.ndarray) -> np.ndarray:
+    return np.r_[0, np.nancumsum(x)]
+
+
+def _numbers(table: Table, row: int) -> Iterator[NDArray[np.float64]]:
+    """The columns that have a number in this row; those written as words, under either decimal mark."""
+    for cells in table.columns:
+        if cells.words is None:
+            yield cells.values
+        elif looks_numeric(cells.text(row)):
+            yield from (each[cells.values] for each in read_numbers(cells.words).by_mark.values())

@@ -60,11 +60,27 @@ FORMS = {
     "footnote": CSV + "\nSource: the land registry\n",
     "statistics": CSV + "Average,1649.1,2.83,\nSD,3041.2,1.47,\nMax,7000.75,5,\n",
     "subtotals": text(
-        rows=[HEADER, *ROWS[:3], ["Bern Total", "-2.25", "5", ""], *ROWS[3:], ["Subtotal", "12.5", "7", ""]]
+        rows=[
+            HEADER,
+            *ROWS[:3],
+            ["West Total", "1232.25", "8", ""],
+            *ROWS[3:],
+            ["East Total", "7013.25", "9", ""],
+        ]
     ),
     "totals that add up": text(
         rows=[HEADER, *ROWS[:3], ["Total", "1232.25", "8", ""], *ROWS[3:], ["Total", "7013.25", "9", ""]]
     ),
+    "subtotals with currency": text(
+        rows=[
+            HEADER,
+            *ROWS[:3],
+            ["Subtotal", "$1232.25", "", ""],
+            *ROWS[3:],
+            ["Subtotal", "$7013.25", "", ""],
+        ]
+    ),
+    "named totals": CSV + "Average flat,1649.1,2.83,\n",
     "Qualtrics": text(
         rows=[HEADER, ["Where?", "Cost?", "Rooms?", "Like it?"], ['"{""ImportId"":""Q1""}"'] * 4, *ROWS]
     ),
@@ -206,10 +222,16 @@ def test_inputs_are_hashed(load, tmp_path):
     assert load(frame).inputs != load(frame.replace("Bern", "Biel")).inputs
 
 
-@pytest.mark.parametrize("word", ["Total", "Max", "Zürich total", "Total loss"])
+@pytest.mark.parametrize("word", ["Total", "Subtotal", "Max", "Zürich total", "Total loss"])
 def test_a_value_that_only_looks_like_a_total_stays(load, word):
     rows = [[word, "3.5", "1", "No"], *ROWS, [word, "4.5", "6", "Yes"], ["Min", "8", "2", "No"]]
     assert len(load(text(rows=[HEADER, *rows])).pool) == 9
+
+
+def test_last_rows_that_only_look_like_totals_stay(load):
+    rows = [["Bern total", "1.5", "2", "1"], ["Mean Girls", "3.5", "1", "0"], ["Total Recall", "8", "2", "1"]]
+    numbered = [[*row[:3], str(y)] for row, y in zip(ROWS, Y, strict=True)]
+    assert len(load(text(rows=[HEADER, *numbered, *rows])).pool) == 9
 
 
 def test_merged_cells_stand_for_each_of_their_rows(load):

@@ -41,6 +41,7 @@ def main(args: list[str]) -> int:
 
     from ..config.overrides import changes_of
     from ..data.describe import describe
+    from ..data.words import quoted
 
     path = str(Path(os.path.expanduser(options.file)).absolute())
     changes = {key.removeprefix("data."): value for key, value in changes_of(options.settings).items()}
@@ -53,7 +54,13 @@ def main(args: list[str]) -> int:
         raise InputError(
             f"{output} cannot be written ({error.strerror}). Name another with --output."
         ) from None
-    print(f"{describe(data)}\n\nWrote {output}. Run it with:\n\n  errbar {shlex.quote(str(output))}")
+    guess = ""
+    if data.group and "group" not in changes:
+        guess = (
+            f"{quoted(data.group)} looks like an identifier, so the study makes it the group, and no model "
+            "sees it. If it is a feature, write `keep` in place of `group`.\n\n"
+        )
+    print(f"{describe(data)}\n\n{guess}Wrote {output}. Run it with:\n\n  errbar {shlex.quote(str(output))}")
     return 0
 
 

@@ -13,10 +13,12 @@ from .identifiers import Role, names_entities, role_of_numbers, role_of_words
 from .limits import MAX_CATEGORIES
 from .stack import Parts, Stack
 from .table import Cells
+from .target import Target
 from .words import MISSING, counted, listed, quoted
 
 _REASONS = {
     "identifier": ("identifier", "it names rows rather than describing them"),
+    "counter": ("identifier", "it counts the rows"),
     "unique words": ("identifier", "its values seldom repeat, and are not numbers or dates in a known form"),
     "text": ("free_text", "it is free text"),
     "repeated identifier": ("identifier", "it is an identifier within the groups"),
@@ -41,7 +43,7 @@ class Choices:
 
 
 def read_features(
-    stack: Stack, choices: Choices, reader: ColumnReader, groups: Rows | None
+    stack: Stack, choices: Choices, reader: ColumnReader, groups: Rows | None, target: Target
 ) -> list[tuple[Column, np.ndarray]]:
     table, notes = stack.training, reader.notes
     features, empty = [], []
@@ -64,6 +66,8 @@ def read_features(
         if role in _REASONS and position not in choices.keep:
             if role == "repeated identifier":
                 _require_inside_groups(table.label, cells, groups)
+            elif role == "counter":
+                _require_unrelated(table.label, cells.name, reader.numbers([(table, cells)]), target)
             elif groups is None and names_entities(cells.name):
                 _require_filled_down(table.label, cells)
             code, reason = _REASONS[role]
@@ -73,7 +77,7 @@ def read_features(
         if holding == "dates":
             dates = read_dates(parts, reader.missing, reader.settings.date_format, notes)
             features.append((Column(cells.name, "date"), dates))
-        elif holding == "numbers" and role in ("feature", "identifier"):
+        elif holding == "numbers" and role in ("feature", "identifier", "counter"):
             features.append((Column(cells.name), reader.numbers(parts)))
         else:
             features.append(_coded(parts, reader, literal=literal))
@@ -127,6 +131,23 @@ def repeated_identifier(label: str, column: str, sign: str) -> RepeatedIdentifie
         f"or data.drop={name} to ignore it.",
         column,
     )
+
+
+def _require_unrelated(label: str, column: str, counter: np.ndarray, target: Target) -> None:
+    """A counter that predicts the target may be a measurement, unless the target is just sorted by it."""
+    labelled = target.labelled[: len(counter)]
+    y = target.y[: len(counter)][labelled][np.argsort(counter[labelled])]
+    steps = np.diff(y)
+    if np.count_nonzero(steps) < len(target.classes) or (steps >= 0).all() or (steps <= 0).all():
+        return
+    trend = abs(np.corrcoef(np.arange(len(y)), np.searchsorted(np.sort(y), y))[0, 1])
+    if trend > max(0.3, 3.5 / np.sqrt(len(y))):
+        name = quoted(column)
+        raise InputError(
+            f"{label}, column {name}: this counts up as a row number does, yet the target follows it. "
+            f"Choose: data.keep={name} if it is a measurement, data.time={name} if it is the order in time, "
+            f"or data.drop={name} if it only numbers the rows."
+        )
 
 
 def _require_filled_down(label: str, cells: Cells) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .words import name_key
 
-Role = Literal["feature", "code", "identifier", "repeated identifier", "unique words", "text"]
+Role = Literal["feature", "code", "identifier", "counter", "repeated identifier", "unique words", "text"]
 
 #: Things that tend to have several rows each, and of which a model will meet new ones.
 _ENTITY = (
@@ -26,7 +26,15 @@ _OTHER_ID = re.compile(
 )
 _INDEX = re.compile(r"unnamed 0( \d)?|index|idx|row ?(names?)?|#|level 0|index level 0")
 _POSTCODE = re.compile(r"(.* )?(zip|zip ?code|post ?code|postal ?code|plz)")
-_MEASURE = re.compile(r"(.* )?(x\d*|t|year|age|time|day|week|month|size|dose)")
+_CALENDAR = "year|yr|fy|vintage|quarter|month|week|day|doy|hour|minute"
+_AMOUNT = "age|time|size|dose|height|weight|length|distance|temp|temperature|speed|price|score|experience"
+_MEASURE = re.compile(rf"(.* )?(x\d*|t)|(.* )?({_CALENDAR}|{_AMOUNT})s?( .*)?")
+#: Values such as W01, E11 and A150 under these names are kinds of things, which new rows share.
+_CODED = re.compile(
+    rf"(.* )?({_KIND}|{_CALENDAR}|sku|product|item|model|diagnosis|icd\d*|dx|grade|route|region)( code)?"
+)
+#: These name a person, or as often a school subject, a kind of phone or a species.
+_EITHER = re.compile("(subject|device|animal) name")
 
 #: Ways to name or reach a person. With many values they repeat only because the person does.
 _CONTACT = re.compile(
@@ -49,6 +57,11 @@ def names_entities(name: str) -> bool:
     return tokens == "id" or bool(_ENTITY_ID.fullmatch(tokens) or re.fullmatch(_ENTITY, tokens))
 
 
+def names_measure(name: str) -> bool:
+    """Whether the name is that of an amount, or of a part of a date."""
+    return bool(_MEASURE.fullmatch(_tokens(name)))
+
+
 def role_of_numbers(name: str, values: np.ndarray) -> Role:
     """The role of a column of numbers, from the training file."""
     if (values[:64] % 1 > 0).any():
@@ -62,14 +75,14 @@ def role_of_numbers(name: str, values: np.ndarray) -> Role:
             role := _by_name(tokens, len(np.unique(present)), len(present), True)
         ):
             return role
-    if len(values) < 20 or _MEASURE.fullmatch(tokens) or len(np.unique(values[:64])) < len(values[:64]):
+    if len(values) < 20 or names_measure(name) or len(np.unique(values[:64])) < len(values[:64]):
         return "feature"
     # A counter: every whole number of a range once, in any order, or in order with a few gaps.
     span, steps = values.max() - values.min() + 1, np.diff(values)
     if span <= 2 * len(values) and (steps % 1 == 0).all():
         in_order = (steps > 0).all() or (steps < 0).all()
         if in_order or span == len(values) == len(np.unique(values)):
-            return "identifier"
+            return "counter"
     return "feature"
 
 
@@ -94,6 +107,7 @@ def role_of_words(name: str, levels: list[str], rows: int) -> Role:
     serial = all(re.fullmatch(r"[^\W\d]+[-_ ]?\d{2,}|[0-9a-f-]{16,}", level, re.I) for level in sample)
     if (
         serial
+        and not _CODED.fullmatch(_tokens(name))
         and len(levels) > _FEW
         and len({re.sub(r"[\da-f]", "", level.lower()) for level in sample}) == 1
     ):
@@ -107,6 +121,8 @@ def _by_name(tokens: str, distinct: int, rows: int, numbered: bool) -> Role | No
         return "identifier" if distinct > rows / 2 or tokens.startswith("unnamed") else None
     if _KIND_ID.fullmatch(tokens) and not unique:
         return "code"
+    if _EITHER.fullmatch(tokens):
+        tokens = tokens.removesuffix(" name")
     if _ENTITY_ID.fullmatch(tokens) or tokens == "id":
         least = 3
     elif _OTHER_ID.fullmatch(tokens):

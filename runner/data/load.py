@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from .columns import ColumnReader
 from .dataset import Column, Dataset, Rows
-from .dependence import names_clusters
+from .dependence import acts_as
 from .features import Choices, read_features, repeated_identifier
 from .files import existing, file_digest, read_file
 from .layout import tidy
@@ -77,7 +77,7 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
         groups = read_groups(stack.parts(roles["group"], needed_unlabelled=False), reader, labelled)
     if "time" in roles:
         times = read_times(stack.parts(roles["time"], needed_unlabelled=False), reader, labelled)
-    features = read_features(stack, choices, reader, groups)
+    features = read_features(stack, choices, reader, groups, target)
     X = _matrix([values for _, values in features])
     rows = partition(stack, X, labelled, groups, times, settings, notes)
 
@@ -119,11 +119,22 @@ def _build(tables: dict[str, Table], settings: DataSettings, notes: Notes, *, bu
         stratify=settings.stratify,
     )
     chosen = {table.columns[position].name for position in choices.keep | choices.categories}
-    for column, values in features:
-        if column.name not in chosen and names_clusters(column, values, data):
-            sign = "since rows with the same value agree on the target, and others do not"
-            raise repeated_identifier(table.label, column.name, sign)
+    _check_labels([each for each in features if each[0].name not in chosen], data, notes)
     return data
+
+
+def _check_labels(features: list[tuple[Column, np.ndarray]], data: Dataset, notes: Notes) -> None:
+    for column, values in features:
+        role = acts_as(column, values, data)
+        if role == "identifier":
+            raise repeated_identifier(data.name, column.name, "since rows with the same value are much alike")
+        if role == "label" and not column.is_coded:
+            text = (
+                f"The numbers in {quoted(column.name)} act as labels: rows that share one agree on the "
+                "target, and rows with nearby ones do not. If they name kinds, such as districts, add the "
+                "column to data.categories; if they name people, to data.group."
+            )
+            notes.find("numbered_labels", text, "warning")
 
 
 def _examples(X: NDArray[np.float64], columns: tuple[Column, ...], rows: Rows) -> Rows:

@@ -58,8 +58,8 @@ def _uneven_groups(data: Dataset) -> Iterator[Finding]:
     if effective < min(10, len(sizes) / 2):
         text = (
             f"The largest of {len(sizes):,} groups holds {sizes.max() / sizes.sum():.0%} of the rows, so "
-            f"they count as only about {effective:.0f}. Scores follow the large groups, and the intervals are "
-            "wide to allow for that."
+            f"they count as only about {effective:.0f}. Scores follow the large groups, and the intervals "
+            "are wide to allow for that."
         )
         yield Finding("uneven_groups", text)
 

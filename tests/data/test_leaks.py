@@ -264,3 +264,39 @@ def test_alike_neighbours(load, noise):
 def test_a_date_that_gives_the_target_away_points_to_data_time(load, noise):
     series = noise.assign(y=np.sin(ROW / 20), when=pd.date_range("2024-01-01", periods=N))
     assert "data.time='when'" in load(series).findings[0].text
+
+
+def test_labels_that_predict_well_are_no_identifiers(load):
+    rng = np.random.default_rng(0)
+    level = rng.integers(40, size=1000)
+    frame = pd.DataFrame(
+        {"a": rng.normal(size=1000), "y": rng.normal(0, 3, 40)[level] + rng.normal(size=1000)}
+    )
+    assert "numbered_labels" in codes(load(frame.assign(district=98000 + level)))
+    for name, values in (("year", 1980 + level), ("job", [f"{'x' * (1 + i)}er" for i in level])):
+        data = load(frame.assign(**{name: values}))
+        assert (names(data), "numbered_labels" in codes(data)) == (["a", name], False)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [("product_code", "P{:03}"), ("week", "W{:02}"), ("fiscal_year", "FY20{:02}"), ("Diagnosis", "E{:02}")],
+)
+def test_codes_of_kinds_are_categories(load, noise, name, form):
+    assert len(load(noise.assign(**{name: [form.format(i % 30) for i in ROW]})).columns[-1].levels) == 30
+
+
+def test_a_few_subject_names_are_categories(load, noise):
+    assert (
+        names(load(noise.assign(**{"Subject Name": ["maths", "art", "latin", "physics"] * 50})))[-1]
+        == "Subject Name"
+    )
+
+
+def test_a_counter_that_the_target_follows(load, refusal, noise):
+    rising = noise.assign(y=ROW / 50 + noise.a)
+    assert names(load(rising.assign(hours_studied=ROW + 20))) == ["a", "b", "hours_studied"]
+    assert "data.keep='k' if it is a measurement" in refusal(rising.assign(k=ROW + 20))
+    assert names(load(rising.assign(k=ROW + 20), keep="k")) == ["a", "b", "k"]
+    for frame in (rising, noise):  # in a file that is sorted by the target, a row number gives it away
+        assert names(load(frame.sort_values("y").assign(k=ROW))) == ["a", "b"]

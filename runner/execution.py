@@ -96,7 +96,7 @@ def alive(folder: Folder) -> Iterator[None]:
             _record_end(folder, "failed", str(error))
             error.add_note(f"The log is {folder.path / 'run.log'}")
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a plug-in's sys.exit(0) is no success
             reason = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
             _record_end(folder, "failed", reason)
             failure = RunError(reason)

@@ -29,7 +29,7 @@ def run_batch(function: Callable[[Any, Any], Any], shared: Any, batch: Any, inde
         warnings.simplefilter("always")
         try:
             value = function(shared, batch)
-        except Exception as raised:
+        except (Exception, SystemExit) as raised:
             error = (f"{type(raised).__name__}: {raised}", traceback.format_exc())
     seen = Counter(f"{each.category.__name__}: {_first_line(each.message)}" for each in caught)
     return Outcome(index, value, dict(seen), error)

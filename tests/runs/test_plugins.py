@@ -86,3 +86,16 @@ SMALL = {
 @pytest.mark.parametrize("name", catalogue.names("experiment"))
 def test_every_built_in_experiment_keeps_the_contract(name):
     check_experiment({"experiment": name}, SMALL.get(name, ["data=breast_cancer"]))
+
+
+@pytest.mark.parametrize("call", ['context.map("quit", lambda data, task: sys.exit(0), [1])', "sys.exit(0)"])
+def test_a_plugin_that_exits_is_a_failure(plugin, cli, call):
+    plugin.write_text(
+        "import sys, errbar\n"
+        "@errbar.register('label_noise')\n"
+        "class Quits(errbar.Experiment):\n"
+        f"    def run(self, context): {call}\n"
+    )
+    done = cli(*ARGS)
+    assert (done.status, "SystemExit" in done.err) == (1, True)
+    assert [errbar.load(each).status for each in Path("outputs").glob("*/*")] == ["failed"]

@@ -55,6 +55,8 @@ def sweep(arguments: Arguments) -> None:
         swept = [each for each in overrides if each.is_sweep]
         task = partial(_job, folder.path, swept, launcher, None if adaptive else jobs)
         call_hydra(task, arguments, [*extra, f"hydra.sweep.dir={spell(escape(str(folder.path)))}"])
+        for pickle in folder.path.glob(".submitit/*/*.pkl"):  # the launcher's logs stay
+            pickle.unlink()
         finish_sweep(folder, stored_jobs(folder))
 
 

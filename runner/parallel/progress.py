@@ -1,5 +1,6 @@
 """Progress and time left on stderr: a bar on a terminal, and a line now and then in a log."""
 
+import multiprocessing
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ Advance = Callable[[float], None]
 def progress(label: str, total: float, *, show: bool = True) -> Iterator[Advance]:
     if not show or total <= 0:
         yield lambda amount: None
-    elif sys.stderr.isatty():
+    elif sys.stderr.isatty() and multiprocessing.parent_process() is None:  # workers would fight over the bar
         with _bar(label, total) as advance:
             yield advance
     else:

@@ -109,6 +109,7 @@ def test_launchers_give_the_tables_of_a_local_sweep(cli, launcher, plugin):
     )
     assert done.returncode == 0, done.stderr
     assert table_differences(local.folder, errbar.load(next(Path("far").glob("*/*"))).folder) == []
+    assert not list(Path("far").rglob("*.pkl"))
 
 
 @pytest.mark.parametrize(("metric", "best"), [("roc_auc", max), ("log_loss", min)])

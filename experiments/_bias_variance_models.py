@@ -14,7 +14,7 @@ from errbar.stats import decomposition
 
 from ._bias_variance_refits import Refits
 
-LARGE_PART = 0.25  # of the loss
+SMALL_PART, LARGE_PART = 0.05, 0.25  # of the loss
 MAX_VALUES = 100
 #: The metrics that a loss stands for, and AUC, which is in force without being asked for.
 _ANSWERED = {"rmse", "r2", "brier", "accuracy", "error", "roc_auc"}
@@ -182,4 +182,12 @@ def _answer(context: Context, loss: str, best: pd.Series, variant: Variant, trie
         text += " It is below zero because chance sometimes corrects a prediction that is usually wrong."
     if best["variance"] > LARGE_PART * best["total"]:
         return f"{text} That luck is a large part: more rows or an average of many fits should lower it."
-    return f"{text} That luck is a small part: for a large gain, try better features or another model."
+    if best["variance"] > SMALL_PART * best["total"]:
+        return (
+            f"{text} That luck is the lesser part, but if the rest is noise it is all that can be won: more "
+            "rows, a simpler model or an average of many fits should lower it."
+        )
+    return (
+        f"{text} That luck is a small part. Better features or another model may lower the bias, but no "
+        "model lowers the noise."
+    )

@@ -214,4 +214,6 @@ def _answer(
         f"{lead}, and takes {context.metric.label} from {wording.number(whole.estimate)} to "
         f"{wording.number(reduced.estimate)}: a loss of {wording.span(cost)}{sign}. {reason}{better}"
     )
+    if weak := context.against_nothing(whole):
+        text += f" But on all columns the model scores {wording.span(whole)}{weak}."
     return Answer(label, verdict, text)

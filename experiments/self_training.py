@@ -247,12 +247,15 @@ def _answer(
     tested = data.pool if data.test is None else data.test
     unit = f"{'' if data.test is None else 'test '}{data.size_unit}"
     verdict, reason = wording.judge(gain, row["min_effect"], data.size_of(tested), unit)
+    added = f"{row['added']:,.0f}" if row["added"] >= 1 else f"{row['added']:.1g} on average"
+    useless = context.metric.sign * (row["self_trained"] - context.baseline) <= 0
     return Answer(
         about,
         verdict,
-        f"From {record['labelled']:,} labelled and {rows}, it added {max(row['added'], 1):,.0f}{right}. Its "
+        f"From {record['labelled']:,} labelled and {rows}, it added {added}{right}. Its "
         f"{context.metric.label} went from {wording.number(row['supervised'])} to "
         f"{wording.number(row['self_trained'])}, a gain of "
         f"{wording.span(replace(gain, level=context.level))}. "
-        + ("So it does harm." if gain.high < 0 else reason),
+        + ("So it does harm." if gain.high < 0 else reason)
+        + f" It ends no better than doing nothing ({wording.number(context.baseline)})." * bool(useless),
     )

@@ -59,9 +59,9 @@ class Context:
 
     def against_nothing(self, score: Interval) -> str:
         """A clause for a score whose interval reaches that of doing nothing; else nothing."""
-        worst = score.low if self.metric.greater_is_better else score.high
-        weak = self.metric.sign * (worst - self.baseline) <= 0
-        return f", which is not clearly better than doing nothing ({number(self.baseline)})" * bool(weak)
+        worst, best = sorted(self.metric.sign * (end - self.baseline) for end in (score.low, score.high))
+        how = "worse" if best < 0 else "not clearly better"
+        return f", which is {how} than doing nothing ({number(self.baseline)})" * bool(worst <= 0)
 
     @cached_property
     def evidence(self) -> float | None:

@@ -295,3 +295,14 @@ def test_contract_of_polynomials():
 def test_contract_on_data():
     settings = {"name": "bias_variance", "repeats": 4, "vary": {"max_depth": [1, None]}}
     check_experiment({"experiment": settings, "data": "iris"})
+
+
+def test_a_tree_that_fits_noise_is_not_told_to_seek_better_features():
+    """With a logistic truth, all of a full-grown tree's avoidable error is variance."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(2000, 3))).add_prefix("x")
+    frame["y"] = frame["x0"] * 1.3 + rng.logistic(size=2000) > 0
+    study = {"experiment": "bias_variance", "data": {"target": "y"}, "models": ["tree", "logistic"]}
+    tree, logistic = errbar.run(study, ["report=false"], data=frame).answers["answers"]
+    assert "an average of many fits should lower it" in tree["text"]
+    assert "a small part" in logistic["text"]

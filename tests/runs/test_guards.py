@@ -132,3 +132,24 @@ def test_a_dominant_group_is_a_finding():
     assert "uneven_groups" not in codes(
         plan_of(COMPARE, ["data.group=site"], frame.assign(site=np.arange(300) % 8))
     )
+
+
+@pytest.mark.parametrize(
+    ("experiment", "words"),
+    [
+        ("compare", "worse than"),
+        ("pca", "worse than"),
+        ("grid_search", "worse than"),
+        ("self_training", "no better than"),
+    ],
+)
+def test_a_model_that_has_it_backwards_is_called_so(experiment, words):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 3))).add_prefix("x").assign(t=np.arange(400))
+    frame["y"] = (frame["x0"] + rng.normal(0, 0.3, 400) > 0) == (frame["t"] < 320)
+    study = {"experiment": experiment, "data": {"target": "y", "time": "t"}, "report": False}
+    models = {"grid_search": "{logistic:{grid:{C:[0.1,1]}}}", "compare": "[logistic,tree]"}.get(
+        experiment, "[logistic]"
+    )
+    for answer in errbar.run(study, [f"models={models}"], data=frame).answers["answers"]:
+        assert f"{words} doing nothing (0.500)" in answer["text"]

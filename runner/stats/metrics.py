@@ -64,8 +64,8 @@ class Metric:
     high: float = 1.0
     tasks: tuple[str, ...] = ("binary", "multiclass")
     in_target_units: bool = False
-    #: A ratio whose mean over small test sets is far from its value on a large one.
-    biased: bool = False
+    #: For a ratio that is far off on small test sets: its bias is taken to fall as rows ** -bias_order.
+    bias_order: float | None = None
 
     @property
     def sign(self) -> int:
@@ -112,22 +112,22 @@ METRICS = {
         Metric("accuracy", "accuracy", MeanLoss(correct)),
         Metric("error", "error", MeanLoss(wrong), greater_is_better=False),
         Metric("balanced_accuracy", "balanced accuracy", HitRate(1.0, balanced=True)),
-        Metric("precision", "precision", HitRate(0.0), biased=True),
+        Metric("precision", "precision", HitRate(0.0), bias_order=1),
         Metric("recall", "recall", HitRate(1.0)),
-        Metric("f1", "F1", HitRate(0.5), biased=True),
+        Metric("f1", "F1", HitRate(0.5), bias_order=1),
         Metric(
             "average_precision",
             "average precision",
             OneAgainstRest(ranking.average_precision, ranking.average_precision_influence),
             "rank",
-            biased=True,
+            bias_order=0.5,  # it falls as log(rows) / rows, which is near this on a few dozen rows
         ),
         Metric("log_loss", "log loss", MeanLoss(log_loss), "proba", greater_is_better=False, high=np.inf),
         # At most 1 for two classes and 2 for more.
         Metric("brier", "Brier score", MeanLoss(brier), "proba", greater_is_better=False, high=2.0),
         _target_error("rmse", RootMeanSquare()),
         _target_error("mae", MeanLoss(absolute)),
-        Metric("r2", "R²", RSquared(), low=-np.inf, tasks=("regression",), biased=True),
+        Metric("r2", "R²", RSquared(), low=-np.inf, tasks=("regression",), bias_order=1),
     )
 }
 

@@ -97,21 +97,16 @@ def small_test_bias(
 ) -> float:
     """How far the score on these rows is expected to lie above that on very many.
 
-    By the jackknife of Quenouille (1956), over blocks of whole buckets that weigh by their size. It takes
-    the bias to fall as 1 / rows; that of average precision falls more slowly, and is found only in part.
+    By the jackknife of Quenouille (1956), over blocks of whole buckets that weigh by their size.
     """
-    if not metric.biased:
+    if metric.bias_order is None:
         return 0.0
     block = np.unique(buckets, return_inverse=True)[1] % np.clip(BIAS_ROWS // len(y), 2, BIAS_BLOCKS)
     score, rests = metric.score(y, prediction, n_classes), (block != each for each in range(block.max() + 1))
-    return float(
-        np.nansum(
-            [
-                rest.mean() * (metric.score(y[rest], prediction.take(rest), n_classes) - score)
-                for rest in rests
-            ]
-        )
-    )
+    rises = [
+        rest.mean() * (metric.score(y[rest], prediction.take(rest), n_classes) - score) for rest in rests
+    ]
+    return float(np.nansum(rises)) / metric.bias_order
 
 
 def expected_score(repeats: Repeats, metric: Metric, level: float, half: Repeats | None = None) -> Interval:

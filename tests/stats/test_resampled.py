@@ -98,7 +98,7 @@ def test_a_test_file_of_uneven_groups_is_covered():
 
 
 @pytest.mark.parametrize("name", ["average_precision", "r2"])
-def test_most_of_the_bias_of_small_test_sets_is_found(name):
+def test_the_bias_of_small_test_sets_is_roughly_found(name):
     rng, metric, regression = np.random.default_rng(0), get_metric(name), name == "r2"
     rows, n_classes, oracle = (20, 0, r2_score) if regression else (60, 2, average_precision_score)
     signal, noise = rng.normal(size=(2, 1000 * rows))
@@ -112,7 +112,7 @@ def test_most_of_the_bias_of_small_test_sets_is_found(name):
         for each in sets
     ]
     assert abs(bias) > 0.05
-    assert 0.5 < np.mean(found) / bias < 1.5
+    assert np.mean(found) == pytest.approx(bias, rel=0.4)
 
 
 def test_the_average_precision_of_guessing_is_the_share_of_positives():

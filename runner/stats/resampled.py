@@ -174,6 +174,9 @@ def _sum_of_parts(repeats: Repeats, metric: Metric, half: Repeats | None, paired
         if repeats.uneven or ("regression" not in metric.tasks and metric.name != "roc_auc"):
             spread = max(spread, parts.testing)
         corrected = factor * repeats.test / repeats.pool * spread
+        if metric.unbounded and not paired:
+            # However few groups a test side holds, it weighs as one of their effective number.
+            corrected = max(corrected, factor * spread / repeats.df)
         # What the shared test rows leave of that comes from training rows, of which small draws share fewer.
         shared = max(corrected - parts.test.value, 0) * np.sqrt(_overlap(repeats, distinct=True))
         found = total(Variance(draws.value + shared, draws.df), parts.test)

@@ -129,12 +129,15 @@ def test_the_average_precision_of_guessing_is_the_share_of_positives():
     assert np.mean(held) >= 0.92
 
 
-def test_splits_that_agree_do_not_hide_a_large_groups_error():
-    """Nadeau and Bengio's variance, from what the sketches say that a split's score should vary by."""
+@pytest.mark.parametrize("test", [20, 5])
+def test_splits_that_agree_do_not_hide_a_large_groups_error(test):
+    """Nadeau and Bengio's variance, from the sketches' spread, with one of five effective groups held out."""
     noise = np.random.default_rng(0).normal(0, 0.01, (25, 100))
     sketches = noise - noise.mean(axis=0)
     found = expected_score(
-        Repeats(np.full(25, 10.0), sketches, 80, 80, 20, False, df=4), get_metric("mae"), 0.95
+        Repeats(np.full(25, 10.0), sketches, 100 - test, 100 - test, test, False, df=4),
+        get_metric("mae"),
+        0.95,
     )
-    least = stats.t.ppf(0.975, 4) * np.sqrt(sketches.var(axis=0).sum() * 20 / 80)
+    least = stats.t.ppf(0.975, 4) * np.sqrt(sketches.var(axis=0).sum() / 4)
     assert least < found.estimate - found.low < 1.5 * least

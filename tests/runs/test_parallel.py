@@ -47,7 +47,9 @@ def test_a_dask_cluster_gives_the_same_tables_and_gets_the_data_once(monkeypatch
         return scatter(client, data, **options)
 
     monkeypatch.setattr(distributed.Client, "scatter", counting)
-    options = {"processes": True, "host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options = {"processes": True, "host": "127.0.0.1", "threads_per_worker": 1}
+    # Even without a dashboard the scheduler serves HTTP, by default on a fixed port.
+    options |= {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
         far = table_bytes("backend=dask", f"scheduler={cluster.scheduler_address}")
     assert far == table_bytes("n_jobs=1")

@@ -8,8 +8,7 @@ import numpy as np
 import errbar
 from errbar import Dataset, Draw, Model
 from errbar.stats.metrics import METRICS, Metric, Prediction
-from errbar.stats.resampled import small_test_bias
-from errbar.stats.sketch import sketch
+from errbar.stats.resampled import sketch_and_bias
 
 CLASSIC = ("accuracy", "precision", "recall", "f1")
 #: What each round records. Of the rows added so far, `checked` had a hidden label and `right` were given it.
@@ -113,6 +112,7 @@ class _Repetition:
         if self.chains.buckets is None:
             return vars(prediction)
         (buckets, count), metric, data = self.chains.buckets, self.chains.metric, self.data
-        tested, own = (self.y_test, prediction, len(data.classes)), buckets[self.test]
-        bias = small_test_bias(metric, *tested, own) if data.test is None else 0
-        return [sketch(metric.influence(*tested), own, count, grouped=data.units is not None), bias]
+        tested = self.y_test, prediction, len(data.classes), buckets[self.test], count
+        return list(
+            sketch_and_bias(metric, *tested, grouped=data.units is not None, fixed_test=data.test is not None)
+        )

@@ -13,8 +13,7 @@ from ..data.draws import Draw
 from ..models.model import Model
 from ..models.preprocess import Layout
 from ..stats.metrics import Metric, Prediction
-from ..stats.resampled import SKETCHED_REPEATS, small_test_bias
-from ..stats.sketch import sketch
+from ..stats.resampled import SKETCHED_REPEATS, sketch_and_bias
 from .fitting import FATAL, fit_sample
 from .linear import FittedLinear, LinearScorer
 from .sample import Sample
@@ -136,9 +135,7 @@ class _Sheet:
             return
         self.numbers["scores"][cell] = score
         if scoring.buckets is not None and self.batch.draws[cell[1]].repeat < SKETCHED_REPEATS:
-            influence = metric.influence(y, prediction, n_classes)
-            buckets, grouped = scoring.buckets[self.test], self.data.units is not None
-            bias = small_test_bias(metric, y, prediction, n_classes, buckets) if self.data.test is None else 0
-            self.kept["sketches"].append(
-                [*cell, sketch(influence, buckets, scoring.n_buckets, grouped), bias]
-            )
+            tested = y, prediction, n_classes, scoring.buckets[self.test], scoring.n_buckets
+            grouped, fixed_test = self.data.units is not None, self.data.test is not None
+            kept = sketch_and_bias(metric, *tested, grouped=grouped, fixed_test=fixed_test)
+            self.kept["sketches"].append([*cell, *kept])

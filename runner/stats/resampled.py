@@ -23,6 +23,7 @@ import numpy as np
 from .bounds import UNKNOWN, Variance, gain_interval, score_interval, sketch_df, total
 from .interval import Interval
 from .metrics import Metric, Prediction
+from .sketch import sketch
 
 SKETCHED_REPEATS = 25
 HALF_REPEATS = 24
@@ -90,6 +91,22 @@ class _Parts(NamedTuple):
 def needs_half(size: int, pool: int, fixed_test: bool, bootstrap: bool) -> bool:
     """Whether draws of this size overlap too much to show how training samples differ."""
     return fixed_test and size > (pool if bootstrap else pool / 2)
+
+
+def sketch_and_bias(
+    metric: Metric,
+    y: np.ndarray,
+    prediction: Prediction,
+    n_classes: int,
+    buckets: np.ndarray,
+    count: int,
+    *,
+    grouped: bool,
+    fixed_test: bool,
+) -> tuple[np.ndarray, float]:
+    """What `Repeats` keeps of one draw beside its score, given the buckets of its test rows."""
+    bias = 0 if fixed_test else small_test_bias(metric, y, prediction, n_classes, buckets)
+    return sketch(metric.influence(y, prediction, n_classes), buckets, count, grouped), bias
 
 
 def small_test_bias(

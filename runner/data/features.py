@@ -9,6 +9,7 @@ from .categories import read_categories
 from .columns import ColumnReader
 from .dataset import Column, Rows
 from .dates import read_dates
+from .dependence import is_sorted
 from .identifiers import Role, names_entities, role_of_numbers, role_of_words
 from .limits import MAX_CATEGORIES
 from .stack import Parts, Stack
@@ -137,8 +138,7 @@ def _require_unrelated(label: str, column: str, counter: np.ndarray, target: Tar
     """A counter that predicts the target may be a measurement, unless the target is just sorted by it."""
     labelled = target.labelled[: len(counter)]
     y = target.y[: len(counter)][labelled][np.argsort(counter[labelled])]
-    steps = np.diff(y)
-    if np.count_nonzero(steps) < len(target.classes) or (steps >= 0).all() or (steps <= 0).all():
+    if np.count_nonzero(np.diff(y)) < len(target.classes) or is_sorted(y[:, None])[0]:
         return
     trend = abs(np.corrcoef(np.arange(len(y)), np.searchsorted(np.sort(y), y))[0, 1])
     if trend > max(0.3, 3.5 / np.sqrt(len(y))):

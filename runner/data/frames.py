@@ -118,8 +118,8 @@ def read_workbook(path: Path, settings: DataSettings, notes: Notes) -> Table:
             raise InputError(f"{label} is empty. Set data.sheet to one of {listed(sheets)}.")
     head = frame.head((settings.skip_rows or 0) + HEAD_ROWS).fillna("").map(_word).to_numpy().tolist()
     layout = find_layout(head, label, settings, notes)
-    if shows_merges:
-        frame = _unmerged(frame, cells.merged_cell_ranges, layout.start)
+    if shows_merges and (merges := cells.merged_cell_ranges):
+        frame = _unmerged(frame, merges, layout.start)
     body, names = frame.iloc[layout.start :], layout.names or [""] * frame.shape[1]
     columns = [cells_of(name, body[j]) for j, name in zip(body, names, strict=True)]
     return Table(label, columns, np.arange(layout.start, len(frame)) + 1, "row", bool(layout.names))

@@ -18,8 +18,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import errbar
-from errbar.api import plan_of
-from errbar.stages import Stages
+from errbar.experiment.stages import Stages
+from errbar.runs.api import plan_of
 
 
 def plain_score(data: errbar.Dataset, model: errbar.Model, draw: errbar.Draw) -> float:

@@ -13,7 +13,7 @@ from sklearn.decomposition import PCA
 
 import errbar
 from errbar.data.splits import holdout
-from errbar.stats.fitted import proportion
+from errbar.stats.intervals.fitted import proportion
 from errbar.testing import run_in_memory
 
 GRIDS = {"logistic": ("C", [0.01, 0.1, 1.0]), "tree": ("max_depth", [1, 2, 4, 8])}

@@ -10,7 +10,7 @@ from scipy import stats
 
 import errbar
 from errbar.models.model import Model
-from errbar.plan import Loader, make_plan
+from errbar.runs.plan import Loader, make_plan
 from errbar.stats.metrics import Metric, get_metric
 
 Bounds = tuple[float, float]

@@ -22,7 +22,7 @@ from inputs import data
 from measure import ERRBAR, heading, measure, row
 
 import errbar
-from errbar.verification import table_differences
+from errbar.runs.verify import table_differences
 
 QUIET: dict[str, Any] = {
     "stdout": subprocess.DEVNULL,

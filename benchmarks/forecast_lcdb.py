@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq, least_squares, minimize
 
-from errbar.stats.curve_forms import Prior
 from errbar.stats.forecast import Curve, fit_curve
-from errbar.stats.forecast_band import Band, Doubt
+from errbar.stats.forecast.band import Band, Doubt
+from errbar.stats.forecast.forms import Prior
 
 FOLDS = 4
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)

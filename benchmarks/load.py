@@ -19,7 +19,7 @@ import duckdb
 import pandas as pd
 
 from errbar.data.load import load_dataset
-from errbar.data.settings import DataSettings
+from errbar.read.settings import DataSettings
 
 
 def with_pandas(path: Path) -> None:
@@ -54,7 +54,7 @@ def peak_bytes() -> int:
 
 def measure(reader: str, path: Path) -> tuple[float, int]:
     """Seconds, and peak bytes above the idle process."""
-    importlib.import_module("errbar.data.delimited")
+    importlib.import_module("errbar.read.delimited")
     idle, start = peak_bytes(), time.perf_counter()
     READERS[reader](path)
     return time.perf_counter() - start, peak_bytes() - idle

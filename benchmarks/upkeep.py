@@ -114,8 +114,8 @@ def scaling() -> None:
 
 def _journal_share(overrides: list[str]) -> float:
     """Turning records into bytes and back counts as the journal's."""
-    from errbar.api import plan_of
-    from errbar.stages import Stages
+    from errbar.experiment.stages import Stages
+    from errbar.runs.api import plan_of
     from errbar.store import records
     from errbar.store.journal import Journal
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 import errbar
 from errbar import Answer, Context, Headline, InputError, Interval, Plot, Resampling, Result, plots, wording
-from errbar.stats.multiple import holm
+from errbar.stats.intervals.multiple import holm
 
 MAX_DRAWN_PAIRS = 15
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 import errbar
 from errbar import Answer, Context, Finding, Headline, InputError, Plot, Result, plots, wording
 from errbar.stats import power
-from errbar.stats.fitted import PROPORTION_METHODS, proportion
+from errbar.stats.intervals.fitted import PROPORTION_METHODS, proportion
 
 percent = wording.percent
 

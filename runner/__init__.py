@@ -7,38 +7,38 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import search as search
-    from .api import run as run
     from .config.model_specs import ParameterValues as ParameterValues
     from .config.schema import Listed as Listed
     from .config.schema import Settings as Settings
-    from .context import Context as Context
     from .data.dataset import Dataset as Dataset
-    from .data.dataset import Finding as Finding
     from .data.draws import Draw as Draw
     from .data.splits import Split as Split
     from .data.splits import split_sizes as split_sizes
     from .data.splits import stream as stream
+    from .engines.predictor import Predictor as Predictor
+    from .engines.sample import Sample as Sample
     from .errors import InputError as InputError
     from .errors import RunError as RunError
     from .errors import suggest as suggest
     from .evaluation.fitting import fit as fit
-    from .evaluation.predictor import Predictor as Predictor
-    from .evaluation.sample import Sample as Sample
-    from .experiment import Experiment as Experiment
+    from .experiment import search as search
+    from .experiment.base import Experiment as Experiment
+    from .experiment.context import Context as Context
+    from .experiment.out_of_bag import OutOfBag as OutOfBag
+    from .experiment.registry import register as register
+    from .experiment.resampling import Resampling as Resampling
     from .models.kinds import check_values as check_values
     from .models.model import Model as Model
     from .models.subspace_forest import SubspaceForest as SubspaceForest
-    from .out_of_bag import OutOfBag as OutOfBag
-    from .registry import register as register
-    from .repeat import rerun as rerun
-    from .repeat import resume as resume
+    from .read.finding import Finding as Finding
     from .report import plots as plots
     from .report import wording as wording
     from .report.plots import Plot as Plot
-    from .resampling import Resampling as Resampling
+    from .runs.api import run as run
+    from .runs.rerun import rerun as rerun
+    from .runs.rerun import resume as resume
     from .stats.forecast import forecast as forecast
-    from .stats.interval import Interval as Interval
+    from .stats.intervals.interval import Interval as Interval
     from .store.result import Answer as Answer
     from .store.result import Headline as Headline
     from .store.result import Result as Result
@@ -46,13 +46,13 @@ if TYPE_CHECKING:
     from .store.run import load as load
 
 _HOMES = {
-    "run": "api",
+    "run": "runs.api",
     "ParameterValues": "config.model_specs",
     "Listed": "config.schema",
     "Settings": "config.schema",
-    "Context": "context",
+    "Context": "experiment.context",
     "Dataset": "data.dataset",
-    "Finding": "data.dataset",
+    "Finding": "read.finding",
     "Draw": "data.draws",
     "Split": "data.splits",
     "split_sizes": "data.splits",
@@ -61,23 +61,23 @@ _HOMES = {
     "RunError": "errors",
     "suggest": "errors",
     "fit": "evaluation.fitting",
-    "Sample": "evaluation.sample",
-    "Predictor": "evaluation.predictor",
-    "Experiment": "experiment",
+    "Sample": "engines.sample",
+    "Predictor": "engines.predictor",
+    "Experiment": "experiment.base",
     "check_values": "models.kinds",
     "Model": "models.model",
     "SubspaceForest": "models.subspace_forest",
-    "OutOfBag": "out_of_bag",
-    "search": "search",
-    "register": "registry",
-    "rerun": "repeat",
-    "resume": "repeat",
+    "OutOfBag": "experiment.out_of_bag",
+    "search": "experiment.search",
+    "register": "experiment.registry",
+    "rerun": "runs.rerun",
+    "resume": "runs.rerun",
     "plots": "report.plots",
     "wording": "report.wording",
     "Plot": "report.plots",
-    "Resampling": "resampling",
+    "Resampling": "experiment.resampling",
     "forecast": "stats.forecast",
-    "Interval": "stats.interval",
+    "Interval": "stats.intervals.interval",
     "Answer": "store.result",
     "Headline": "store.result",
     "Result": "store.result",

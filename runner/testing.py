@@ -6,22 +6,22 @@ from contextlib import suppress
 from dataclasses import replace
 from unittest.mock import patch
 
-from .api import plan_of, run
 from .config.overrides import changes_of, spell
 from .config.study import Source, load_study
 from .config.tree import nest
 from .data.dataset import Dataset
-from .data.settings import DataSettings
-from .execution import create_folder, execute
+from .experiment.stages import Stages
 from .parallel import pool
-from .plan import Loader, make_plan
-from .repeat import rerun, resume
-from .reporting import redraw
-from .stages import Stages
+from .read.settings import DataSettings
+from .runs.api import plan_of, run
+from .runs.execute import create_folder, execute
+from .runs.plan import Loader, make_plan
+from .runs.reporting import redraw
+from .runs.rerun import rerun, resume
+from .runs.verify import table_differences
 from .store.journal import Journal
 from .store.result import Result
 from .store.run import Run
-from .verification import table_differences
 
 
 def check_experiment(study: Source, overrides: Sequence[str] = ()) -> None:

@@ -7,9 +7,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from errbar.api import plan_of
-from errbar.context import Context
-from errbar.stages import Stages
+from errbar.experiment.context import Context
+from errbar.experiment.stages import Stages
+from errbar.runs.api import plan_of
 
 #: Overrides for a learning curve that takes a fraction of a second.
 QUICK = ["experiment.sizes=[30,60]", "experiment.repeats=3", "experiment.forecast=[]", "n_jobs=1"]

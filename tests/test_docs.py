@@ -11,7 +11,7 @@ from made_up import customers
 
 import errbar
 from errbar.config import catalogue
-from errbar.data.packaged import DOWNLOADS
+from errbar.read.packaged import DOWNLOADS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -58,7 +58,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("name", catalogue.names("experiment"))
 def test_every_setting_is_on_its_experiments_page(name):
-    from errbar.registry import known
+    from errbar.experiment.registry import known
 
     page = (ROOT / f"docs/experiments/{name}.md").read_text(encoding="utf-8")
     assert [key for key in known(name).Settings.model_fields if f"`{key}`" not in page] == []

@@ -7,7 +7,7 @@ import pytest
 
 import errbar
 
-FILES = sorted((Path(__file__).parents[1] / "experiments").glob("*.py"))
+FILES = sorted((Path(__file__).parents[1] / "experiments").rglob("*.py"))
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
@@ -16,7 +16,7 @@ def test_built_in_experiments_import_only_what_plugins_are_offered(file):
         if isinstance(node, ast.Import):
             assert not [each.name for each in node.names if each.name.startswith("errbar.")]
         elif isinstance(node, ast.ImportFrom) and node.level:
-            assert node.level == 1 and (node.module or node.names[0].name).startswith("_")
+            assert node.level == 1 and file.parent.name != "experiments"
         elif isinstance(node, ast.ImportFrom) and node.module == "errbar":
             assert {each.name for each in node.names} <= set(errbar.__all__)
         elif isinstance(node, ast.ImportFrom) and node.module.startswith("errbar."):

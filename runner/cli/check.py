@@ -1,8 +1,8 @@
 """`errbar check`: everything that a run does before its work starts."""
 
 from ..data.describe import describe
-from ..plan import Loader, make_plan
-from ..sweep import jobs_of
+from ..runs.plan import Loader, make_plan
+from ..runs.sweep import jobs_of
 from .arguments import parse_arguments
 
 

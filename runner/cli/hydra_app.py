@@ -6,9 +6,9 @@ from ..config.settle import settle
 from ..config.tree import Tree
 from ..config.yaml_text import dump_yaml
 from ..errors import InputError
-from ..execution import start
-from ..plan import Loader, make_plan
-from ..sweep import jobs_of
+from ..runs.execute import start
+from ..runs.plan import Loader, make_plan
+from ..runs.sweep import jobs_of
 from .arguments import Arguments, parse_arguments
 from .hydra_call import call_hydra
 from .sweeps import sweep

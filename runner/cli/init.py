@@ -41,7 +41,7 @@ def main(args: list[str]) -> int:
 
     from ..config.overrides import changes_of
     from ..data.describe import describe
-    from ..data.words import quoted
+    from ..read.words import quoted
 
     path = str(Path(os.path.expanduser(options.file)).absolute())
     changes = {key.removeprefix("data."): value for key, value in changes_of(options.settings).items()}
@@ -69,7 +69,7 @@ def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
     from ..config.schema import validate
     from ..data.features import RepeatedIdentifierError
     from ..data.load import load_dataset
-    from ..data.settings import DataSettings
+    from ..read.settings import DataSettings
 
     settings = validate(DataSettings, given, "data.")
     try:
@@ -83,7 +83,7 @@ def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
 
 def _study(data: Dataset, given: dict[str, Any], folder: Path) -> str:
     from ..config.settle import usual_models
-    from ..data.settings import PATH_KEYS
+    from ..read.settings import PATH_KEYS
 
     values = {"path": given["path"], "target": data.target, "task": data.task}
     if data.positive is not None:

@@ -21,7 +21,7 @@ def list_packaged(args: list[str]) -> int:
     for group, title in _GROUPS.items():
         rows = [[f"  {name}", catalogue.description(group, name)] for name in catalogue.names(group)]
         if group == "experiment" and args:
-            from ..registry import Plugins
+            from ..experiment.registry import Plugins
             from .stored import plugin_folders
 
             found = Plugins(plugin_folders(args)).experiments()

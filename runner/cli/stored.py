@@ -1,15 +1,15 @@
 """The commands that take a stored run: rerun, resume, report and diff."""
 
-from .. import repeat
 from ..config.overrides import changes_of
 from ..config.tree import Tree
 from ..config.yaml_text import read_saved
 from ..errors import InputError
-from ..reporting import redraw
+from ..runs import rerun as repeat
+from ..runs.reporting import redraw
+from ..runs.sweep import stored_jobs
+from ..runs.verify import likely_causes, study_changes, table_differences
 from ..store.folder import Folder
 from ..store.run import Run
-from ..sweep import stored_jobs
-from ..verification import likely_causes, study_changes, table_differences
 from .terminal import show_run, sweep_shown
 
 

@@ -11,11 +11,10 @@ from hydra.core.hydra_config import HydraConfig
 from ..config.overrides import Override, spell
 from ..config.tree import Tree, escape, flatten
 from ..errors import InputError, RunError
-from ..execution import alive, open_pool
 from ..parallel.pool import Pool
-from ..plan import Loader, Plan, make_plan
-from ..store.result import Headline, load_result
-from ..sweep import (
+from ..runs.execute import alive, open_pool
+from ..runs.plan import Loader, Plan, make_plan
+from ..runs.sweep import (
     Job,
     create_sweep,
     finish_sweep,
@@ -26,6 +25,7 @@ from ..sweep import (
     run_sweep,
     stored_jobs,
 )
+from ..store.result import Headline, load_result
 from .arguments import Arguments
 from .hydra_call import call_hydra, check_hydra_overrides
 from .terminal import sweep_shown

@@ -7,13 +7,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ..data.dataset import Finding
 from ..errors import RunError
+from ..read.finding import Finding
 from ..report import table_text
-from ..reporting import DETAILED_JOBS
+from ..runs.reporting import DETAILED_JOBS
+from ..runs.sweep_table import sweep_ranges
 from ..store.folder import Folder
 from ..store.run import Run
-from ..sweep_table import sweep_ranges
 from .columns import aligned
 
 MAX_ROWS, MAX_ANSWERS = 40, 12

@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
-from ..data.settings import DataSettings
 from ..errors import InputError, no_brackets, suggest
 from ..models.preprocess import Preprocess
+from ..read.settings import DataSettings
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data.dataset import Dataset
-from ..data.settings import PATH_KEYS, DataSettings
 from ..errors import InputError, suggest
 from ..models.preprocess import Preprocess
+from ..read.settings import PATH_KEYS, DataSettings
 from . import catalogue
 from .derived import DERIVED, without
 from .model_specs import settle_models

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..data.settings import PATH_KEYS
 from ..errors import InputError
+from ..read.settings import PATH_KEYS
 from . import catalogue
 from .derived import marked_if_saved
 from .schema import Config, check_keys

@@ -6,22 +6,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ..read.finding import Finding
+
 Rows = NDArray[np.intp]
 Task = Literal["binary", "multiclass", "regression"]
 
 
 def no_rows() -> Rows:
     return np.empty(0, dtype=np.intp)
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Something that the reader of an answer must know. docs/findings.md explains each code."""
-
-    code: str
-    text: str
-    #: A warning can overturn the answer, and stands at the top of the report.
-    severity: Literal["warning", "note"] = "note"
 
 
 @dataclass(frozen=True)

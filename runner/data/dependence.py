@@ -5,8 +5,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .dataset import Column, Dataset, Finding, Rows, no_rows
-from .identifiers import names_measure
+from ..read.finding import Finding
+from ..read.identifiers import names_measure
+from .dataset import Column, Dataset, Rows, no_rows
 
 _ROWS = 4_000
 _FEWEST_VALUES = 21

@@ -4,8 +4,8 @@ import textwrap
 
 import numpy as np
 
+from ..read.words import counted, listed, quoted
 from .dataset import Column, Dataset
-from .words import counted, listed, quoted
 
 _MOST_LISTED = 60
 

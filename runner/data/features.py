@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from .categories import read_categories
-from .columns import ColumnReader
+from ..read.categories import read_categories
+from ..read.columns import ColumnReader
+from ..read.dates import read_dates
+from ..read.identifiers import Role, names_entities, role_of_numbers, role_of_words
+from ..read.limits import MAX_CATEGORIES
+from ..read.stack import Parts, Stack
+from ..read.table import Cells
+from ..read.words import MISSING, counted, listed, quoted
 from .dataset import Column, Rows
-from .dates import read_dates
 from .dependence import is_sorted
-from .identifiers import Role, names_entities, role_of_numbers, role_of_words
-from .limits import MAX_CATEGORIES
-from .stack import Parts, Stack
-from .table import Cells
 from .target import Target
-from .words import MISSING, counted, listed, quoted
 
 _REASONS = {
     "identifier": ("identifier", "it names rows rather than describing them"),

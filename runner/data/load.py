@@ -11,21 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .columns import ColumnReader
+from ..read.columns import ColumnReader
+from ..read.extent import tidy
+from ..read.files import existing, file_digest, read_file
+from ..read.lists import check_lists
+from ..read.packaged import locate, read_bundled
+from ..read.settings import PATH_KEYS, DataSettings
+from ..read.stack import Stack
+from ..read.table import Notes, Table
+from ..read.words import counted, listed, quoted
 from .dataset import Column, Dataset, Rows
 from .dependence import acts_as
 from .features import Choices, read_features, repeated_identifier
-from .files import existing, file_digest, read_file
-from .layout import tidy
-from .lists import check_lists
-from .packaged import locate, read_bundled
 from .partition import partition, read_groups, read_times
 from .screening import screen
-from .settings import PATH_KEYS, DataSettings
-from .stack import Stack
-from .table import Notes, Table
 from .target import read_target
-from .words import counted, listed, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +39,7 @@ def load_dataset(settings: DataSettings, frame: pd.DataFrame | None = None) -> D
         digests = {key: background.submit(file_digest, path) for key, path in paths.items()}
         tables, inputs = {}, {}
         if frame is not None:
-            from .frames import frame_digest, from_frame
+            from ..read.frames import frame_digest, from_frame
 
             tables["path"], inputs["frame"] = tidy(from_frame(frame), notes), frame_digest(frame)
         elif "path" not in paths:

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .categories import read_categories
-from .columns import ColumnReader
+from ..read.categories import read_categories
+from ..read.columns import ColumnReader
+from ..read.dates import read_dates
+from ..read.settings import DataSettings
+from ..read.stack import Parts, Stack, place
+from ..read.table import Notes
+from ..read.words import counted, quoted
+from .copies import chance_explains, identical_rows, tie
 from .dataset import Rows, no_rows
-from .dates import read_dates
-from .repeats import chance_explains, identical_rows, tie
-from .settings import DataSettings
-from .stack import Parts, Stack, place
-from .table import Notes
-from .words import counted, quoted
 
 
 @dataclass(frozen=True)

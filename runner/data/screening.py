@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .dataset import Dataset, Finding, Rows
+from ..read.finding import Finding
+from ..read.words import listed, quoted, spell
+from .dataset import Dataset, Rows
 from .dependence import alike_neighbours, is_sorted
-from .words import listed, quoted, spell
 
 _SAMPLE = 4_000
 _FEWEST_PAIRS = 30

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError, suggest
-from .categories import Categories, read_categories
-from .columns import ColumnReader
+from ..read.categories import Categories, read_categories
+from ..read.columns import ColumnReader
+from ..read.limits import MAX_CLASSES
+from ..read.settings import Value
+from ..read.stack import Parts, place
+from ..read.table import Cells, Notes
+from ..read.words import FALSE, MISSING_NUMBER, TRUE, counted, key_of, listed, quoted
 from .dataset import Task
-from .limits import MAX_CLASSES
-from .settings import Value
-from .stack import Parts, place
-from .table import Cells, Notes
-from .words import FALSE, MISSING_NUMBER, TRUE, counted, key_of, listed, quoted
 
 #: Whole numbers with no more distinct values than this are taken for classes.
 _MOST_NUMBERED_CLASSES = 10

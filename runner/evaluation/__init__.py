@@ -1,1 +1,1 @@
-"""Fit models on draws and score them; every shortcut lives behind this door."""
+"""Held-out predictions and their scores; tuning."""

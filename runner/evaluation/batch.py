@@ -10,14 +10,14 @@ import numpy as np
 
 from ..data.dataset import Dataset, Rows
 from ..data.draws import Draw
+from ..engines import families
+from ..engines.linear import FittedLinear, LinearScorer
+from ..engines.sample import Sample
 from ..models.model import Model
 from ..models.preprocess import Layout
+from ..stats.intervals.resampled import SKETCHED_REPEATS, sketch_and_bias
 from ..stats.metrics import Metric, Prediction
-from ..stats.resampled import SKETCHED_REPEATS, sketch_and_bias
 from .fitting import FATAL, fit_sample
-from .linear import FittedLinear, LinearScorer
-from .sample import Sample
-from .sharing import families
 
 Cell = tuple[int, int]  # a model's and a draw's position in the batch
 
@@ -57,7 +57,9 @@ class _Sheet:
     def __init__(self, scoring: Scoring, data: Dataset, batch: Batch) -> None:
         self.scoring, self.data, self.batch = scoring, data, batch
         self.layout = Layout(data.columns)
-        self.order = [(i, len(family) > 1) for family in families(batch.models) for i in family]
+        self.order = [
+            (i, len(family) > 1) for family in families(batch.models, data, scoring.needs) for i in family
+        ]
         shape = (len(batch.models), len(batch.draws))
         self.numbers = {
             name: np.full(shape, np.nan) for name in ("scores", "with_seen", "fit_time", "score_time")

@@ -8,24 +8,9 @@ from ..data.dataset import Dataset
 from ..data.draws import Draw
 from ..data.splits import Split, split_sizes
 from ..models.model import Model
-from ..models.preprocess import Layout
 
 SMALLEST_SECONDS, BATCH_SECONDS = 0.02, 0.2
 
-#: Rough seconds for a fit: a fixed part, and a part for each cell of the training sample.
-_COSTS = {
-    "logistic": (4e-4, 2e-8),
-    "linear": (6e-4, 2e-8),
-    "linear_svm": (1e-3, 1e-7),
-    "baseline": (3e-4, 5e-9),
-    "tree": (1e-3, 3e-7),
-    "knn": (2e-3, 2e-7),
-    "svm": (1e-3, 5e-7),
-    "forest": (1e-2, 2e-6),
-    "subspace_forest": (1e-2, 1e-6),
-    "boosting": (5e-2, 1e-6),
-}
-_UNKNOWN_COST = (1e-2, 5e-7)
 _TEST_ROW = 1e-8
 
 
@@ -39,14 +24,13 @@ class Cut:
 
 def cut(data: Dataset, models: Sequence[Model], draws: Sequence[Draw]) -> list[Cut]:
     """Runs of draws with all models; a draw that fills several batches has its models dealt among them."""
-    from .sharing import families
+    from .. import engines
 
-    layout, everyone = Layout(data.columns), list(range(len(models)))
-    groups = families(models)
+    everyone, groups = list(range(len(models))), engines.families(models, data, ())
     costs = []
     for model in models:
-        fixed, per_cell = _COSTS.get(model.kind, _UNKNOWN_COST)
-        costs.append((model.fits * fixed, model.fits * per_cell * layout.width(model.preprocess)))
+        fixed = engines.seconds(model, data, 0)
+        costs.append((model.fits * fixed, model.fits * (engines.seconds(model, data, 1) - fixed)))
     fixed, per_row = (sum(part) for part in zip(*costs, strict=True))
     train, test = split_sizes(data)
     rows_per_size = len(data.pool) / data.size_of(data.pool)

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from ..data.dataset import Dataset, Finding
+from ..data.dataset import Dataset
 from ..errors import InputError
+from ..read.finding import Finding
 from .model import Model
 
 #: scikit-learn's trees do not split a node whose sd is under 1.5e-8, and nodes vary less than the whole does.

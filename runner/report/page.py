@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from ..data.dataset import Finding
+from ..read.finding import Finding
 from ..store.folder import Folder
 from ..store.result import Result, edited_tables
 from . import table_text

@@ -2,7 +2,7 @@
 
 import math
 
-from ..stats.interval import Interval, Verdict
+from ..stats.intervals.interval import Interval, Verdict
 
 
 def decimals(*values: float) -> int:

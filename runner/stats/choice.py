@@ -5,7 +5,7 @@ Scores on folds have a row for each setting and a column for each fold. A merit 
 
 import numpy as np
 
-from .bounds import critical
+from .intervals.bounds import critical
 
 
 def ranks(merit: np.ndarray) -> np.ndarray:

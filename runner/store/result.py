@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.dataset import Finding
 from ..errors import InputError
-from ..stats.interval import Verdict
+from ..read.finding import Finding
+from ..stats.intervals.interval import Verdict
 from . import tables
 from .folder import Folder, to_json
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from errbar import InputError
-from errbar.api import plan_of
+from errbar.runs.api import plan_of
 
 
 def plan(lines, separator=",", mark="-999", cells="{i}.5"):

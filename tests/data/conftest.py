@@ -1,8 +1,8 @@
 import pytest
 
 from errbar.data.load import load_dataset
-from errbar.data.settings import DataSettings
 from errbar.errors import InputError
+from errbar.read.settings import DataSettings
 
 
 @pytest.fixture

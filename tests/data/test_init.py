@@ -6,8 +6,8 @@ import yaml
 from errbar.cli.init import main
 from errbar.config.study import read_study
 from errbar.data.load import load_dataset
-from errbar.data.settings import DataSettings
 from errbar.errors import InputError
+from errbar.read.settings import DataSettings
 
 ROW = np.arange(60)
 

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_iris
 
-from errbar.data.repeats import identical_rows
+from errbar.data.copies import identical_rows
 
 N = 200
 ROW = np.arange(N)

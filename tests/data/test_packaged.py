@@ -16,10 +16,10 @@ import yaml
 from numpy.testing import assert_array_equal
 from sklearn import datasets
 
-from errbar.data import packaged
 from errbar.data.load import load_dataset
-from errbar.data.settings import DataSettings
 from errbar.errors import InputError
+from errbar.read import packaged
+from errbar.read.settings import DataSettings
 
 CONTENT = b"a,y\n1,0\n2,1\n"
 TOY = DataSettings(name="toy", path="toy.csv")

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from errbar.data import blocks, limits
 from errbar.data.load import load_dataset
-from errbar.data.settings import DataSettings
 from errbar.errors import InputError
+from errbar.read import blocks, limits
+from errbar.read.settings import DataSettings
 
 HEADER = ["town", "price", "rooms", "y"]
 ROWS = [

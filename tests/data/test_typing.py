@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from errbar.data import features
-from errbar.data.settings import DataSettings
+from errbar.read.settings import DataSettings
 
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 

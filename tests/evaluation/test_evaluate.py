@@ -12,12 +12,12 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 import errbar
-from errbar.api import plan_of
-from errbar.context import Context
 from errbar.data.splits import folds, stream
-from errbar.evaluation import linear
+from errbar.engines import linear
+from errbar.experiment.context import Context
+from errbar.experiment.stages import Stages
 from errbar.models.kinds import KINDS
-from errbar.stages import Stages
+from errbar.runs.api import plan_of
 
 SCORERS = {
     "roc_auc": "roc_auc",

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 import errbar
-from errbar.api import plan_of
+from errbar.runs.api import plan_of
 
 STUDY = {"experiment": "compare", "data": {"target": "y"}, "report": False, "n_jobs": 1}
 

@@ -6,7 +6,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 import errbar
-from errbar import out_of_bag
+from errbar.experiment import out_of_bag
 from errbar.testing import check_experiment
 
 FIVE = ["n_estimators", "max_features", "criterion", "max_depth", "min_samples_leaf"]

@@ -10,7 +10,7 @@ from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
 import errbar
-from errbar.api import plan_of
+from errbar.runs.api import plan_of
 
 
 def table(spread, n=200):

@@ -9,7 +9,7 @@ from made_up import QUICK, customers
 from scipy.stats import binomtest
 
 import errbar
-from errbar.api import plan_of
+from errbar.runs.api import plan_of
 
 COMPARE = {"experiment": "compare", "data": {"target": "y"}, "models": ["logistic", "tree"], "report": False}
 

@@ -7,7 +7,7 @@ from made_up import QUICK, customers
 
 import errbar
 from errbar.config import catalogue
-from errbar.data.packaged import DOWNLOADS
+from errbar.read.packaged import DOWNLOADS
 
 STUDY = {
     "experiment": "learning_curve",

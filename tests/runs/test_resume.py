@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import errbar
-from errbar.verification import table_differences
+from errbar.runs.verify import table_differences
 
 # Each task leaves a mark, and the later ones wait while a file called `hold` exists.
 PLUGIN = """

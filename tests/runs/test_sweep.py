@@ -9,7 +9,7 @@ from made_up import QUICK, customers
 
 import errbar
 from errbar.parallel import pool
-from errbar.verification import table_differences
+from errbar.runs.verify import table_differences
 
 DEMO = ["-m", "study=demo", *QUICK[:3], "models=logistic"]
 
@@ -76,7 +76,7 @@ def test_a_failing_job_does_not_stop_the_rest(cli):
 
 def test_an_interrupted_sweep_resumes(cli, monkeypatch):
     whole = sweep(cli, *DEMO, "seed=range(3)", "n_jobs=1", "report=false")
-    perform = errbar.plan.Plan.perform
+    perform = errbar.runs.plan.Plan.perform
 
     def stop_at_the_second(plan, stages):
         if plan.config.seed == 1:
@@ -84,7 +84,7 @@ def test_an_interrupted_sweep_resumes(cli, monkeypatch):
         return perform(plan, stages)
 
     with monkeypatch.context() as patch:
-        patch.setattr(errbar.plan.Plan, "perform", stop_at_the_second)
+        patch.setattr(errbar.runs.plan.Plan, "perform", stop_at_the_second)
         cut = sweep(cli, *DEMO, "seed=range(3)", "n_jobs=1", "report=false", status=1)
     assert (cut.status, [job.status for job in cut.jobs]) == ("interrupted", ["complete", "interrupted"])
     log = (cut.path / "0/run.log").read_text()

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from errbar.stats.fitted import fitted_difference, fitted_score, proportion
+from errbar.stats.intervals.fitted import fitted_difference, fitted_score, proportion
+from errbar.stats.intervals.multiple import holm
+from errbar.stats.intervals.selection import corrected_winner
+from errbar.stats.intervals.sketch import sketch
 from errbar.stats.metrics import Prediction, get_metric
-from errbar.stats.multiple import holm
-from errbar.stats.selection import corrected_winner
-from errbar.stats.sketch import sketch
 
 AUC, ACCURACY, ERROR, MAE = map(get_metric, ["roc_auc", "accuracy", "error", "mae"])
 

@@ -9,8 +9,8 @@ from scipy.special import softmax
 from sklearn import metrics as sk
 
 from errbar.errors import InputError
+from errbar.stats.intervals.sketch import MAX_BUCKETS, assign_buckets, sketch
 from errbar.stats.metrics import METRICS, Prediction, get_metric
-from errbar.stats.sketch import MAX_BUCKETS, assign_buckets, sketch
 
 CLASSES = {"binary": 2, "multiclass": 4, "regression": 0}
 EACH = [(name, CLASSES[task]) for name, metric in METRICS.items() for task in metric.tasks]

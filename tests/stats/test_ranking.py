@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from errbar.stats.ranking import auc, auc_influence
+from errbar.stats.metrics.ranking import auc, auc_influence
 
 values = st.sampled_from([-np.inf, -1.5, -0.0, 0.0, 1e-40, 2.0]) | st.floats(allow_nan=False, width=32)
 

@@ -6,8 +6,14 @@ from scipy import stats
 from sklearn.metrics import average_precision_score, r2_score
 
 from errbar.data.dataset import Column, Dataset
+from errbar.stats.intervals.resampled import (
+    Repeats,
+    expected_difference,
+    expected_score,
+    needs_half,
+    small_test_bias,
+)
 from errbar.stats.metrics import Prediction, get_metric
-from errbar.stats.resampled import Repeats, expected_difference, expected_score, needs_half, small_test_bias
 from errbar.testing import run_in_memory
 
 ACCURACY, ERROR = get_metric("accuracy"), get_metric("error")

@@ -1,0 +1,139 @@
+"""The shortcut for linear models of two classes or of a number.
+
+They are fitted on distinct rows with counts as weights, by our own solvers where the optimum is unique.
+Preprocessing is then folded into the coefficients, so that many fitted models are scored on the raw test rows
+by one matrix product.
+"""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.svm import SVC
+
+from ..data.dataset import Dataset, Rows
+from ..models.model import Model
+from ..models.preprocess import Layout
+from ..stats.metrics import Prediction
+from . import interior_point, newton
+from .fitted import Fitted, Needs
+from .sample import Encoded, Sample, gather
+
+MAX_CELLS = 2_000_000  # of decision values held at once
+
+#: Each estimator with the parameters that may differ from these. `class_weight`, for one, may not.
+_HOLDS_FOR = {
+    LogisticRegression: (vars(LogisticRegression()), {"C", "tol", "max_iter", "random_state"}),
+    SVC: (vars(SVC(kernel="linear")), {"C", "tol", "random_state", "cache_size", "gamma", "degree", "coef0"}),
+    LinearRegression: (vars(LinearRegression()), set()),
+}
+
+
+def holds_for(model: Model, data: Dataset, needs: Needs) -> bool:
+    kind = type(model.estimator)
+    if kind not in _HOLDS_FOR or data.task == "multiclass" or (kind is SVC and "proba" in needs):
+        return False
+    if model.transformer is not None or model.preprocess.impute == "none":
+        return False
+    usual, free = _HOLDS_FOR[kind]
+    return all(name in free or value == usual.get(name) for name, value in vars(model.estimator).items())
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """Stands in for the fitted estimator."""
+
+    coef: np.ndarray
+    intercept: float
+
+
+@dataclass(frozen=True, eq=False)
+class FittedLinear(Fitted):
+    def predict(self, data: Dataset, rows: Rows, needs: Needs = ("value",)) -> Prediction:
+        return next(LinearScorer(data, self.encoder.layout, rows).predict([self], needs))
+
+    def fold(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """The weight of each raw number, of its being missing, and of each category; and the intercept."""
+        encoder, coef = self.encoder, self.estimator.coef
+        kept, scaled = len(encoder.kept), len(encoder.scale)
+        weights = coef[:scaled] / encoder.scale
+        number, missing = np.zeros((2, len(encoder.layout.numeric)))
+        number[encoder.kept] = weights[:kept]
+        missing[encoder.kept] = weights[:kept] * encoder.fill
+        missing[encoder.flagged] += weights[kept:]
+        category = np.zeros(encoder.layout.offsets[-1])
+        category[encoder.seen] = coef[scaled:]
+        return number, missing, category, self.estimator.intercept - weights @ encoder.centre
+
+
+def family(model: Model) -> None:
+    return None
+
+
+def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
+    return fit_linear(model, sample.encode(model.preprocess, counted=True))
+
+
+def fit_linear(model: Model, sample: Encoded) -> FittedLinear:
+    solution = _solve(model, sample)
+    if solution is None:
+        estimator = copy.copy(model.estimator).fit(sample.X, sample.y, sample_weight=sample.counts)
+        solution = np.ravel(estimator.coef_), float(np.ravel(estimator.intercept_)[0])
+    return FittedLinear(sample.encoder, Linear(*solution))
+
+
+def _solve(model: Model, sample: Encoded) -> Any:
+    """Our solvers reach the optimum, so they stand in only where scikit-learn's is asked to, and would."""
+    estimator, kind = model.estimator, type(model.estimator)
+    if kind is LinearRegression or estimator.tol > _HOLDS_FOR[kind][0]["tol"]:
+        return None
+    if kind is SVC and interior_point.suits(*sample.X.shape) and np.isfinite(estimator.C):
+        return interior_point.solve_svm(sample.X, sample.y, sample.counts, estimator.C)
+    converges = model.preprocess.scale == "standard" and estimator.max_iter >= 100
+    if kind is LogisticRegression and converges and newton.suits(*sample.X.shape):
+        return newton.solve_logistic(sample.X, sample.y, sample.counts, estimator.C)
+    return None
+
+
+class LinearScorer:
+    """The raw test rows, laid out once for any number of linear models."""
+
+    def __init__(self, data: Dataset, layout: Layout, rows: Rows) -> None:
+        self.n_classes = len(data.classes)
+        numbers, self.slots = layout.split(gather(data, rows))
+        missing = np.isnan(numbers)
+        self.gappy = np.flatnonzero(missing.any(axis=0))
+        if len(self.gappy):
+            np.copyto(numbers, 0.0, where=missing)
+            numbers = np.hstack([numbers, missing.take(self.gappy, axis=1)])
+        self.raw = numbers
+
+    def predict(self, models: Sequence[FittedLinear], needs: Needs) -> Iterator[Prediction]:
+        step = max(1, MAX_CELLS // max(len(self.raw), 1))
+        for start in range(0, len(models), step):
+            folded = zip(*(model.fold() for model in models[start : start + step]), strict=True)
+            number, missing, category, intercept = map(np.array, folded)
+            decisions = np.hstack([number, missing[:, self.gappy]]) @ self.raw.T
+            for slots in self.slots.T:
+                decisions += category.take(slots, axis=1)
+            for decision, offset in zip(decisions, intercept, strict=True):
+                yield self._prediction(decision, offset, needs)
+
+    def _prediction(self, decision: np.ndarray, offset: float, needs: Needs) -> Prediction:
+        if not self.n_classes:
+            return Prediction(decision + offset)
+        value = rank = proba = None
+        if "rank" in needs:
+            # A matrix product may round equal rows differently, which would break their tie. Single
+            # precision, about the first row's value, restores ties and also sorts twice as fast.
+            rank = (decision - decision[:1]).astype(np.float32)
+        if "value" in needs:
+            value = (decision + offset > 0).astype(np.intp)
+        if "proba" in needs:
+            positive = expit(decision + offset)
+            proba = np.column_stack([1 - positive, positive])
+        return Prediction(value, rank, proba)

@@ -1,0 +1,1 @@
+"""The public contract: what an experiment is, and what it is given."""

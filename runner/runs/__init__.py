@@ -1,0 +1,1 @@
+"""Plan, execute, sweep, rerun, resume and verify."""

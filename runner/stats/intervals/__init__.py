@@ -1,0 +1,1 @@
+"""Intervals, as pure functions on arrays."""

@@ -1,0 +1,102 @@
+"""From an estimate and its variance to an interval that respects the metric's range."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..metrics import Metric
+from .interval import Interval
+
+
+class Variance(NamedTuple):
+    value: float
+    #: Degrees of freedom: how well the variance itself is known.
+    df: float
+
+
+UNKNOWN = Variance(np.nan, np.nan)
+
+
+def total(*parts: Variance) -> Variance:
+    """The sum, with the degrees of freedom of Satterthwaite (1946)."""
+    value = sum(part.value for part in parts)
+    if not value > 0:
+        return Variance(value, np.inf)
+    unsureness = sum((part.value / value) ** 2 / part.df for part in parts if part.value)
+    return Variance(value, 1 / unsureness if unsureness else np.inf)
+
+
+def sketch_df(sketch: np.ndarray) -> float:
+    """Degrees of freedom of a sum of squares: few where a few buckets carry it, as with a rare class."""
+    squares = np.square(sketch)
+    if not squares.sum() > 0:
+        return len(sketch) - 1
+    unevenness = np.square(squares / squares.sum() - 1 / len(sketch)).sum()
+    return 2 / max(unevenness, 2 / (len(sketch) - 1))
+
+
+def units_df(units: np.ndarray) -> float:
+    """The most degrees of freedom that rows in these units can give: Kish's effective number, less one.
+
+    It is at least 2, since a jackknife already overstates the variance where one unit holds most rows.
+    """
+    sizes = np.unique(units, return_counts=True)[1]
+    return max(len(units) ** 2 / float(sizes @ sizes) - 1, 2.0)
+
+
+def critical(level: float, df: float = np.inf) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(df, (1 + level) / 2))
+
+
+def unseen_share(units: float, level: float) -> float:
+    """The share of all cases that a sample of this many could miss altogether: Wilson's bound for 0 of n."""
+    return critical(level) ** 2 / (units + critical(level) ** 2)
+
+
+def score_interval(
+    estimate: float, variance: Variance, metric: Metric, units: float, level: float, method: str
+) -> Interval:
+    """A t interval on the scale where the score is least skewed: logit between two limits, log beside one.
+
+    A classifier's always leaves room for cases that so few `units` could have missed, and that might score
+    anything from 0 to 1. Without that, a model that gets five positives all right, or all wrong, seems sure.
+    """
+    from scipy.special import expit, logit
+
+    if np.isnan(estimate + variance.value):
+        return Interval(estimate, np.nan, np.nan, level, method)
+    reach = np.array([-1, 1]) * critical(level, variance.df) * np.sqrt(variance.value)
+    above, below, span = estimate - metric.low, metric.high - estimate, metric.high - metric.low
+    with np.errstate(over="ignore"):
+        if min(above, below) <= 0 or variance.value == 0:
+            low, high = np.clip(estimate + reach, metric.low, metric.high)
+        elif np.isfinite(span):
+            low, high = metric.low + span * expit(logit(above / span) + reach * span / (above * below))
+        elif np.isfinite(above):
+            low, high = metric.low + above * np.exp(reach / above)
+        else:
+            low, high = metric.high - below * np.exp(-reach / below)
+    if "regression" not in metric.tasks:
+        unseen = unseen_share(units, level)
+        low, high = min(low, estimate * (1 - unseen)), max(high, estimate + (1 - estimate) * unseen)
+    return Interval(estimate, float(low), float(high), level, method)
+
+
+def gain_interval(
+    gain: float, variance: Variance, metric: Metric, units: float, level: float, method: str
+) -> Interval:
+    """A t interval and test. Classifiers that never differed may still differ on cases that were not seen."""
+    from scipy.special import stdtr
+
+    if np.isnan(gain + variance.value):
+        return Interval(gain, np.nan, np.nan, level, method, np.nan)
+    error, df = np.sqrt(variance.value), variance.df
+    if error <= 1e-12 * abs(gain) and "regression" not in metric.tasks:
+        error, df = unseen_share(units, level) / critical(level), np.inf
+    p = 2 * stdtr(df, -abs(gain) / error) if error else gain == 0
+    reach, span = critical(level, df) * error, metric.high - metric.low
+    return Interval(
+        gain, float(max(gain - reach, -span)), float(min(gain + reach, span)), level, method, float(p)
+    )

@@ -11,6 +11,7 @@ study:
     impute: mean
     max_categories: 1000
   metric: null # by the task: roc_auc, accuracy or rmse
+  other_metrics: []
   level: 0.95
   min_effect: null # 0.01, or 1% for a metric in the target's units
   seed: 0
@@ -19,6 +20,7 @@ study:
   scheduler: null
   output_dir: outputs
   report: true
+  cache: true
   plugins: []
 
 # errbar makes the run folder itself, once the config and the data have passed their checks.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
@@ -13,7 +13,7 @@ from ..read.settings import DataSettings
 Model = TypeVar("Model", bound=BaseModel)
 
 #: The keys that say where and how a study runs, and cannot change its numbers.
-RUNNING = ("n_jobs", "backend", "scheduler", "output_dir", "report", "plugins")
+RUNNING = ("n_jobs", "backend", "scheduler", "output_dir", "report", "cache", "plugins")
 
 
 def _listed(value: Any) -> Any:
@@ -44,6 +44,7 @@ class Config(Settings):
     models: dict[str, dict[str, Any]]
     preprocess: Preprocess
     metric: str | None
+    other_metrics: Annotated[list[str], Listed] = []
     level: float = Field(ge=0.5, lt=1)
     min_effect: float | str | None
     seed: int = Field(ge=0, lt=2**32)
@@ -52,6 +53,7 @@ class Config(Settings):
     scheduler: str | None
     output_dir: str
     report: bool
+    cache: bool = True
     plugins: list[str]
 
     def saved(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from ..config.settle import settle
 from ..config.tree import Tree
 from ..data.dataset import Dataset
 from ..data.load import load_dataset
-from ..errors import InputError
+from ..errors import InputError, suggest
 from ..evaluation.baseline import baseline_score
 from ..experiment.base import Experiment
 from ..experiment.context import Context, check_tasks
@@ -31,7 +31,7 @@ from ..read.packaged import locate
 from ..read.settings import DataSettings
 from ..read.words import counted
 from ..report.wording import number
-from ..stats.metrics import METRICS, get_metric
+from ..stats.metrics import METRICS, Metric, get_metric
 from ..store.result import Result
 
 MAX_ENCODED_CELLS = 1_000_000_000
@@ -132,27 +132,39 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
 
 
 def _scoring(config: Config, data: Dataset) -> dict[str, Any]:
-    metric = get_metric((config.metric or _USUAL_METRIC[data.task]).strip().lower())
-    if data.task not in metric.tasks:
-        fitting = ", ".join(name for name, each in METRICS.items() if data.task in each.tasks)
-        raise InputError(
-            f"metric: {metric.name} does not suit '{data.target}', which is read as {_TASK_NAME[data.task]}. "
-            f"Choose from {fitting}, or set data.task."
-        )
+    metric = _metric("metric", config.metric or _USUAL_METRIC[data.task], data)
+    others = [_metric("other_metrics", name, data).name for name in config.other_metrics]
     if isinstance(config.min_effect, float) and config.min_effect >= metric.high - metric.low:
         raise InputError(
             f"min_effect: {metric.label} cannot differ by {config.min_effect:g}. "
             f"For points write {config.min_effect / 100:g}, and for a share of the score "
             f"{config.min_effect:g}%."
         )
+    usual = "1%" if metric.in_target_units else 0.01
+    return {
+        "metric": metric.name,
+        "other_metrics": list(dict.fromkeys(others)),
+        "min_effect": usual if config.min_effect is None else config.min_effect,
+    }
+
+
+def _metric(key: str, typed: str, data: Dataset) -> Metric:
+    name = typed.strip().lower()
+    if (metric := METRICS.get("roc_auc" if name == "auc" else name)) is None:
+        raise InputError(f"{key}: there is no metric '{name}'. {suggest(name, METRICS)}")
+    if data.task not in metric.tasks:
+        fitting = ", ".join(name for name, each in METRICS.items() if data.task in each.tasks)
+        raise InputError(
+            f"{key}: {metric.name} does not suit '{data.target}', which is read as {_TASK_NAME[data.task]}. "
+            f"Choose from {fitting}, or set data.task."
+        )
     if data.test is not None and math.isnan(baseline_score(data, metric)):
         same = f"are all '{data.classes[data.y[data.test[0]]]}'" if data.classes else "have one value"
         raise InputError(
-            f"metric: {metric.label} is undefined on the {len(data.test):,} test rows, which {same}. "
+            f"{key}: {metric.label} is undefined on the {len(data.test):,} test rows, which {same}. "
             "Give other test rows, or choose another metric."
         )
-    usual = "1%" if metric.in_target_units else 0.01
-    return {"metric": metric.name, "min_effect": usual if config.min_effect is None else config.min_effect}
+    return metric
 
 
 def _cautions(config: Config, data: Dataset, models: Sequence[Model]) -> list[Finding]:

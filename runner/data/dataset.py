@@ -20,17 +20,18 @@ def no_rows() -> Rows:
 class Column:
     """One feature.
 
-    Numbers, and dates as days since 1970, stand in the matrix as they are, with NaN where missing. Booleans
-    and categories stand as positions in `levels`, and as `len(levels)` where missing.
+    Numbers, and dates as days since 1970, stand in the matrix as they are, with NaN where missing. Booleans,
+    categories and texts stand as positions in `levels`, and as `len(levels)` where missing. The levels of a
+    text are the user's own sentences, and must not reach a run folder.
     """
 
     name: str
-    kind: Literal["number", "date", "boolean", "category"] = "number"
+    kind: Literal["number", "date", "boolean", "category", "text"] = "number"
     levels: tuple[str, ...] = ()
 
     @property
     def is_coded(self) -> bool:
-        return self.kind in ("boolean", "category")
+        return self.kind in ("boolean", "category", "text")
 
 
 @dataclass(frozen=True, eq=False)

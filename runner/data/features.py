@@ -1,8 +1,10 @@
 """Choose the columns that models may see, and type them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..read.categories import read_categories
@@ -10,9 +12,10 @@ from ..read.columns import ColumnReader
 from ..read.dates import read_dates
 from ..read.identifiers import Role, names_entities, role_of_numbers, role_of_words
 from ..read.limits import MAX_CATEGORIES
+from ..read.settings import DataSettings
 from ..read.stack import Parts, Stack
-from ..read.table import Cells
-from ..read.words import MISSING, counted, listed, quoted
+from ..read.table import Cells, Notes, Table
+from ..read.words import MISSING, clean, counted, listed, quoted
 from .dataset import Column, Rows
 from .dependence import is_sorted
 from .target import Target
@@ -41,15 +44,54 @@ class Choices:
     skip: set[int]
     keep: set[int]
     categories: set[int]
+    text: set[int]
+
+    @property
+    def named(self) -> set[int]:
+        """The features whose use the user has settled."""
+        return self.keep | self.categories | self.text
+
+
+@dataclass(frozen=True)
+class Features:
+    X: NDArray[np.float64]
+    columns: tuple[Column, ...]
+
+
+def choose_columns(
+    table: Table, settings: DataSettings, target: int, roles: set[int], notes: Notes
+) -> Choices:
+    """`roles` are the columns with another job, such as the group: no features, unless they are kept."""
+    drop, keep, categories, text = (
+        {table.find(value, key) for value in getattr(settings, key)}
+        for key in ("drop", "keep", "categories", "text")
+    )
+    for key, clash, what in (
+        ("drop", drop & {target}, "the target"),
+        ("keep", keep & {target}, "the target"),
+        ("text", text & {target}, "the target"),
+        ("keep", keep & drop, "in data.drop too"),
+        ("text", text & categories, "in data.categories too"),
+    ):
+        if clash:
+            raise InputError(
+                f"data.{key}: {quoted(table.columns[min(clash)].name)} is {what}. Take it off the list."
+            )
+    if drop:
+        notes.step(f"Dropped {listed(table.columns[i].name for i in sorted(drop))}, as data.drop asks.")
+    return Choices(drop | {target} | (roles - keep), keep, categories, text)
 
 
 def read_features(
     stack: Stack, choices: Choices, reader: ColumnReader, groups: Rows | None, target: Target
-) -> list[tuple[Column, np.ndarray]]:
+) -> Features:
     table, notes = stack.training, reader.notes
     features, empty = [], []
     for position, cells in enumerate(table.columns):
         if position in choices.skip:
+            continue
+        if position in choices.text:
+            features.append(_text(stack.parts(position), reader))
             continue
         literal = position in choices.categories
         holding = "words" if literal else reader.holding(cells)
@@ -91,7 +133,36 @@ def read_features(
             finding.text for finding in notes.findings if finding.code in ("identifier", "free_text")
         )
         raise InputError(f"{table.label} has no column left to learn from. {left_out or 'Check data.drop.'}")
-    return features
+    return Features(_matrix([values for _, values in features]), tuple(column for column, _ in features))
+
+
+def _matrix(columns: list[np.ndarray]) -> NDArray[np.float64]:
+    """The columns side by side, turned in blocks that fit the processor's cache."""
+    X = np.empty((len(columns[0]), len(columns)))
+
+    def fill(first: int, last: int) -> None:
+        for start in range(first, last, 4096):
+            rows = slice(start, min(start + 4096, last))
+            X[rows] = np.array([values[rows] for values in columns]).T
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(fill, (0, len(X) // 2), (len(X) // 2, len(X))))
+    return X
+
+
+def _text(parts: Parts, reader: ColumnReader) -> tuple[Column, np.ndarray]:
+    texts = [cells.as_text() for _, cells in parts]
+    absent = MISSING | reader.missing
+    cleaned = [
+        ["" if key in absent else clean(word) for word, key in zip(c.words or (), c.keys, strict=True)]
+        for c in texts
+    ]
+    levels = sorted({text for each in cleaned for text in each} - {""})
+    positions = {text: i for i, text in enumerate([*levels, ""])}
+    codes = [
+        np.array([positions[text] for text in each])[c.values] for each, c in zip(cleaned, texts, strict=True)
+    ]
+    return Column(texts[0].name, "text", tuple(levels)), np.concatenate(codes)
 
 
 def _coded(parts: Parts, reader: ColumnReader, *, literal: bool) -> tuple[Column, np.ndarray]:

@@ -20,7 +20,9 @@ def check_lists(tables: Sequence[Table], settings: DataSettings) -> None:
     """Refuse a text that the tables lack as a whole, but have a part of."""
     columns = [cells for table in tables for cells in table.columns]
     is_column, is_cell = partial(_is_column, tables[0]), partial(_is_cell, columns, settings)
-    tests: dict[str, Callable[[str], bool]] = dict.fromkeys(("drop", "keep", "categories"), is_column)
+    tests: dict[str, Callable[[str], bool]] = dict.fromkeys(
+        ("drop", "keep", "categories", "text", "predictions"), is_column
+    )
     for key, has in (tests | {"missing": is_cell, "positive": is_cell}).items():
         for text in (value for value in getattr(settings, key) if isinstance(value, str)):
             if len(parts := _parts(text)) > 1 and not has(text) and any(map(has, parts)):

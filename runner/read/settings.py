@@ -34,14 +34,18 @@ class DataSettings(BaseModel):
     target: Value | None = None
     task: Literal["classification", "binary", "multiclass", "regression"] | None = None
     positive: Values = ()
+    transform: Literal["log"] | None = None
+    predictions: Values = ()
 
     missing: Values = ()
     drop: Values = ()
     keep: Values = ()
     categories: Values = ()
+    text: Values = ()
 
     group: Value | None = None
-    time: Value | None = None
+    time: Value | tuple[Value, ...] | None = None
+    order: Literal["time", "none"] | None = None
     duplicates: Literal["together", "independent"] | None = None
     test_size: float = Field(default=0.2, gt=0, lt=1)
     stratify: bool = True
@@ -53,6 +57,16 @@ class DataSettings(BaseModel):
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
+
+    @property
+    def time_columns(self) -> tuple[Value, ...]:
+        """The columns that the time is spread over, the most significant first."""
+        return tuple(_as_list(self.time))
+
+    @field_validator("time")
+    @classmethod
+    def _none_if_empty(cls, value: Any) -> Any:
+        return None if value == () else value
 
     @field_validator("separator")
     @classmethod

@@ -24,10 +24,19 @@ _job: Callable[[int], Any]
 
 
 def can_fork() -> bool:
-    """Another thread might hold a lock that the copy would wait on for ever, so there must be none."""
-    if multiprocessing.current_process().daemon:  # it may have no children, which joblib's own back end heeds
+    """Another thread might hold a lock that the copy would wait on for ever.
+
+    The idle threads of Arrow, its allocator and OpenBLAS do no harm, as those libraries prepare for a fork.
+    Libraries that do not, such as Polars and JAX, give their threads names of their own.
+    """
+    # A daemon may have no children, which joblib's own back end heeds.
+    if sys.platform != "linux" or multiprocessing.current_process().daemon or threading.active_count() > 1:
         return False
-    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+    try:
+        names = {path.read_bytes() for path in Path("/proc/self/task").glob("*/comm")}
+    except OSError:  # a thread has just ended
+        return can_fork()
+    return len(names - {b"jemalloc_bg_thd\n"}) == 1
 
 
 class Spawned(LokyBackend):

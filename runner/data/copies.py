@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from .dataset import Rows
 
 _BLOCK_CELLS = 2**16
+#: A record far outnumbers the usual one at 2% of the rows, but at no under 10 and no over 50 times its size.
+_COMMON_SHARE, _COMMON_TIMES = 0.02, (10, 50)
 
 
 def identical_rows(X: NDArray[np.float64]) -> Rows | None:
@@ -52,6 +54,32 @@ def chance_explains(X: NDArray[np.float64], copies: Rows) -> bool:
 def _pairs(values: np.ndarray) -> float:
     counts = np.unique(values, return_counts=True)[1]
     return float(counts @ (counts - 1.0)) / 2
+
+
+def frequent_cases(copies: Rows, y: np.ndarray, labelled: np.ndarray, *, classes: bool) -> NDArray[np.bool_]:
+    """Which rows belong to a record that is simply common, such as a customer who has bought nothing.
+
+    Copies of one row share its label, so a record with several labels is no copy. Nor is one that far
+    outnumbers the usual record of its class; in an oversampled class the usual record is large too.
+    """
+    record, label = copies[labelled], y[labelled].astype(float)
+    size = np.bincount(record, minlength=copies.max() + 1)
+    one_label = np.full(len(size), np.nan)
+    one_label[record] = label
+    frequent = np.bincount(record, label != one_label[record], len(size)) > 0
+    times = np.clip(_COMMON_SHARE * len(record), *_COMMON_TIMES)
+    stratum = one_label if classes else np.where(size > 0, 0.0, np.nan)
+    for each in np.unique(stratum[size > times]):
+        members = stratum == each
+        frequent |= members & (size > times * np.median(size[members]))
+    return frequent[copies]
+
+
+def set_apart(copies: Rows, alone: NDArray[np.bool_]) -> Rows | None:
+    """`copies` with these rows standing alone. None if no two rows are left together."""
+    first = np.unique(copies, return_index=True)[1][copies]
+    kept, numbers = np.unique(np.where(alone, np.arange(len(copies)), first), return_inverse=True)
+    return numbers if len(kept) < len(copies) else None
 
 
 def tie(groups: Rows | None, copies: Rows | None) -> Rows | None:

@@ -54,7 +54,7 @@ def _build(sources: Sources, notes: Notes) -> Dataset:
         times = read_times(stack.parts(roles["time"], needed_unlabelled=False), reader, labelled)
     features = read_features(stack, choices, reader, groups, target)
     X, columns = features.X, features.columns
-    rows = partition(stack, X, labelled, groups, times, settings, notes)
+    rows = partition(stack, X, target, groups, times, settings, notes)
 
     names = {role: table.columns[position].name for role, position in roles.items()}
     if settings.missing:

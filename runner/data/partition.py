@@ -13,8 +13,9 @@ from ..read.settings import DataSettings
 from ..read.stack import Parts, Stack, place
 from ..read.table import Notes
 from ..read.words import counted, quoted
-from .copies import chance_explains, identical_rows, tie
+from .copies import chance_explains, frequent_cases, identical_rows, set_apart, tie
 from .dataset import Rows, no_rows
+from .target import Target
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,15 @@ def _require_filled(parts: Parts, gaps: np.ndarray, setting: str) -> None:
 def partition(
     stack: Stack,
     X: NDArray[np.float64],
-    labelled: np.ndarray,
+    target: Target,
     groups: Rows | None,
     times: np.ndarray | None,
     settings: DataSettings,
     notes: Notes,
 ) -> Partition:
+    labelled = target.labelled
     pool = np.flatnonzero(labelled & stack.span("path"))
-    units = tie(groups, _copies(X, pool, settings, notes))
+    units = tie(groups, _copies(X, target, pool, settings, notes))
     if units is not None and (units[pool] == units[pool[0]]).all():
         raise InputError(
             f"{stack.training.label}: identical rows tie the whole table together, so it cannot be split. "
@@ -109,13 +111,13 @@ def partition(
     return Partition(pool, units, test[~seen], test[seen])
 
 
-def _copies(X: NDArray[np.float64], pool: Rows, settings: DataSettings, notes: Notes) -> Rows | None:
-    """The identical rows that must stay together. Labels play no part: a model sees only the features."""
+def _copies(
+    X: NDArray[np.float64], target: Target, pool: Rows, settings: DataSettings, notes: Notes
+) -> Rows | None:
+    """The identical rows that must stay together."""
     if settings.duplicates == "independent" or (copies := identical_rows(X)) is None:
         return None
-    if settings.duplicates is None and chance_explains(X, copies):
-        repeats = counted(len(X) - copies.max() - 1, "repeated row")
-        notes.step(f"Chance explains {repeats}, so every row stands alone; data.duplicates overrules.")
+    if settings.duplicates is None and (copies := _true_copies(X, copies, target, notes)) is None:
         return None
     if repeats_in_pool := len(pool) - len(np.unique(copies[pool])):
         notes.find(
@@ -124,6 +126,23 @@ def _copies(X: NDArray[np.float64], pool: Rows, settings: DataSettings, notes: N
             "Identical rows stay on one side of every split; data.duplicates=independent overrules.",
         )
     return copies
+
+
+def _true_copies(X: NDArray[np.float64], copies: Rows, target: Target, notes: Notes) -> Rows | None:
+    """`copies` without the rows that are identical by chance, or because their record is common."""
+    if chance_explains(X, copies):
+        repeats = counted(len(X) - copies.max() - 1, "repeated row")
+        notes.step(f"Chance explains {repeats}, so every row stands alone; data.duplicates overrules.")
+        return None
+    frequent = frequent_cases(copies, target.y, target.labelled, classes=bool(target.classes))
+    if not frequent.any():
+        return copies
+    records = counted(len(np.unique(copies[frequent])), "record")
+    notes.step(
+        f"Took {records} that {frequent.sum():,} rows share for frequent cases and not for copies, as their "
+        "labels differ or they are very common. Those rows stand alone; data.duplicates=together overrules."
+    )
+    return set_apart(copies, frequent)
 
 
 def _last_period(times: np.ndarray, share: float) -> int:

@@ -111,8 +111,23 @@ def test_copies_stay_together(load, noise):
     assert load(noise).units is None
 
 
+@pytest.mark.parametrize(("rows", "positives"), [(60, 1), (60, 0), (2, 1)])
+def test_a_common_record_is_no_copy(load, noise, rows, positives):
+    common = pd.DataFrame({"a": 0.0, "b": 0.0, "y": (np.arange(rows) < positives) * 1})
+    frame = pd.concat([noise, noise[:30], common])
+    assert_array_equal(load(frame).units, np.r_[ROW, ROW[:30], N + np.arange(rows)])
+    assert load(frame, duplicates="together").units.max() == N
+    files = [pd.concat([half, common]).to_csv(index=False) for half in (noise[:100], noise[95:])]
+    assert len(load(files[0], test=files[1]).seen_test) == 5
+
+
+def test_an_oversampled_class_is_copies(load, noise):
+    data = load(pd.concat([noise.assign(y=0)[4:], *[noise.assign(y=1)[:4]] * 50]))
+    assert len(np.unique(data.units[data.y == 1])) == 4
+
+
 def test_copies_link_groups(load, noise):
-    noise.loc[199, ["a", "b"]] = noise.loc[0, ["a", "b"]]
+    noise.loc[199] = noise.loc[0]
     data = load(noise.assign(g=ROW // 50), group="g")
     assert_array_equal(data.groups, ROW // 50)
     assert_array_equal(data.units, ROW // 50 % 3)

@@ -7,16 +7,19 @@ from ..errors import InputError
 from ..runs import rerun as repeat
 from ..runs.reporting import redraw
 from ..runs.sweep import stored_jobs
-from ..runs.verify import likely_causes, study_changes, table_differences
+from ..runs.verify import likely_causes, method_change, study_changes, table_differences
 from ..store.folder import Folder
 from ..store.run import Run
 from .terminal import show_run, sweep_shown
 
 
 def rerun(args: list[str]) -> int:
-    run = repeat.rerun(_folder(args, "rerun RUN [key=value ...]").path, args[1:])
+    old = _folder(args, "rerun RUN [key=value ...]")
+    run = repeat.rerun(old.path, args[1:])
     show_run(run)
     parent = run.record["parent"]
+    if not run.differences and (change := method_change(old.record, run.record)):
+        print(f"Note: {change}.")
     if run.differences is None:
         print(
             f"This is a new run, since it changes {', '.join(parent['changed'])}. Its parent is "

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 from typing import Any
 
 import pandas as pd
@@ -50,7 +51,7 @@ def table_differences(old: Folder, new: Folder) -> list[str]:
     """A line for each table that differs, columns of measured time aside."""
     if old.is_sweep != new.is_sweep:
         return ["one is a sweep and the other a single run"]
-    a, b = (load_result(each).tables if (each.path / "answers.json").exists() else {} for each in (old, new))
+    a, b = (load_result(each).tables if each.has("answers.json") else {} for each in (old, new))
     found = [f"{name}.csv is in only one of the runs" for name in sorted(set(a) ^ set(b))]
     found += [f"{name}.csv: {how}" for name in a if name in b and (how := _difference(a[name], b[name]))]
     for first, second in zip(old.jobs(), new.jobs(), strict=False):
@@ -60,7 +61,8 @@ def table_differences(old: Folder, new: Folder) -> list[str]:
 
 def likely_causes(old: Folder, new: Folder) -> list[str]:
     a, b = old.record, new.record
-    causes = [f"{path} was edited after its run" for each in (old, new) for path in edited_tables(each)]
+    causes = [change] if (change := method_change(a, b)) else []
+    causes += [f"{path} was edited after its run" for each in (old, new) for path in edited_tables(each)]
     if a["study"] != b["study"]:
         causes.append("the settings differ from those that the first run used")
     causes += [f"the data differ (data.{key})" for key in _changed(a["inputs"], b["inputs"])]
@@ -74,6 +76,18 @@ def likely_causes(old: Folder, new: Folder) -> list[str]:
     for first, second in zip(old.jobs(), new.jobs(), strict=False):
         causes += likely_causes(first, second)
     return list(dict.fromkeys(causes))
+
+
+def method_change(old: Tree, new: Tree) -> str | None:
+    """What to say of two records if errbar's methods changed between them: they do with a minor version."""
+    before, now = old["versions"]["errbar"], new["versions"]["errbar"]
+    if before.split(".")[:2] == now.split(".")[:2]:
+        return None
+    return (
+        f"errbar {before} made the first run, and version {now} changed the method, so its numbers can "
+        f"differ. To get the old numbers, install {shlex.quote(f'errbar=={before}')} and that run's "
+        "requirements.txt in a new environment, and rerun it there"
+    )
 
 
 def _changed(a: Tree, b: Tree) -> list[str]:

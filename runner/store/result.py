@@ -1,6 +1,7 @@
 """What an experiment returns, and how a run folder stores it."""
 
 import hashlib
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -10,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
 from ..read.finding import Finding
 from ..stats.intervals.interval import Verdict
 from . import tables
@@ -59,7 +59,7 @@ def save_result(folder: Folder, result: Result) -> dict[str, str]:
     digests, index = {}, {}
     for name, table in result.tables.items():
         text = tables.to_csv(table)
-        folder.write(_table_path(folder, name), text)
+        folder.write(table_file(folder, name), text)
         digests[name] = hashlib.sha256(text.encode()).hexdigest()
         index[name] = {"text_columns": tables.text_columns(table), "caption": result.captions.get(name, "")}
     answers = {
@@ -77,36 +77,36 @@ def save_result(folder: Folder, result: Result) -> dict[str, str]:
 
 def load_result(folder: Folder, *, with_tables: bool = True) -> Result:
     stored = folder.read_json("answers.json")
-    index = stored["tables"] if with_tables else {}
-    return Result(
-        question=stored["question"],
-        answers=[Answer(**each) for each in stored["answers"]],
-        tables={name: _read_table(_table_path(folder, name), index[name]["text_columns"]) for name in index},
-        method=stored["method"],
-        headlines=[Headline(**each) for each in stored["headlines"]],
-        findings=[Finding(**each) for each in stored["findings"]],
-        captions={name: index[name]["caption"] for name in index},
-        facts=stored["facts"],
-    )
+    with folder.reading("answers.json"):
+        index = stored["tables"] if with_tables else {}
+        return Result(
+            question=stored["question"],
+            answers=[Answer(**each) for each in stored["answers"]],
+            tables={name: _read_table(folder, name, index[name]["text_columns"]) for name in index},
+            method=stored["method"],
+            headlines=[Headline(**each) for each in stored["headlines"]],
+            findings=[Finding(**each) for each in stored["findings"]],
+            captions={name: index[name]["caption"] for name in index},
+            facts={**stored["facts"]},
+        )
 
 
 def edited_tables(folder: Folder) -> list[Path]:
     """The stored tables whose SHA-256 is not the one that their run recorded."""
-    digests = {_table_path(folder, name): digest for name, digest in folder.record.get("tables", {}).items()}
-    return [path for path in digests if hashlib.sha256(path.read_bytes()).hexdigest() != digests[path]]
+    digests = {table_file(folder, name): digest for name, digest in folder.record.get("tables", {}).items()}
+    edited = [file for file in digests if hashlib.sha256(folder.read(file)).hexdigest() != digests[file]]
+    return [folder.path / file for file in edited]
 
 
-def _table_path(folder: Folder, name: str) -> Path:
-    return folder.path / ("sweep.csv" if name == "sweep" and folder.is_sweep else f"tables/{name}.csv")
+def table_file(folder: Folder, name: str) -> str:
+    """Where in its folder a table is stored."""
+    return "sweep.csv" if name == "sweep" and folder.is_sweep else f"tables/{name}.csv"
 
 
-def _read_table(path: Path, text_columns: Sequence[str]) -> pd.DataFrame:
-    try:
-        return tables.read_csv(path, text_columns)
-    except pd.errors.EmptyDataError:
-        return pd.DataFrame()
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
+def _read_table(folder: Folder, name: str, text_columns: Sequence[str]) -> pd.DataFrame:
+    content = folder.read(file := table_file(folder, name))
+    with folder.reading(file):
+        return tables.read_csv(io.BytesIO(content), text_columns) if content.strip() else pd.DataFrame()
 
 
 def plain(value: Any) -> Any:

@@ -3,16 +3,17 @@
 import html
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from omegaconf import DictConfig, OmegaConf
 
 from ..config.tree import escape
-from ..config.yaml_text import read_saved
 from ..errors import InputError
 from .folder import Folder, Stored
 from .result import Result, load_result
+
+if TYPE_CHECKING:
+    from omegaconf import DictConfig
 
 
 class Run:
@@ -33,8 +34,11 @@ class Run:
         return self.folder.record
 
     @cached_property
-    def config(self) -> DictConfig:
-        return OmegaConf.create(escape(read_saved(self.path / "config.yaml")))
+    def config(self) -> "DictConfig":
+        from omegaconf import OmegaConf
+
+        with self.folder.reading("config.yaml"):
+            return OmegaConf.create(escape(self.folder.read_config()))
 
     @cached_property
     def result(self) -> Result:
@@ -59,10 +63,11 @@ class Run:
     @property
     def differences(self) -> list[str] | None:
         """For a rerun, what differs from its parent: an empty list if nothing does. Otherwise None."""
-        return (self.record.get("parent") or {}).get("differences")
+        with self.folder.reading("run.json"):
+            return (self.record.get("parent") or {}).get("differences")
 
     def require_answers(self) -> None:
-        if not (self.path / "answers.json").exists():
+        if not self.folder.has("answers.json"):
             raise InputError(
                 f"{self.path} is {self.status} and has no results. Try: errbar resume {self.path}"
             )
@@ -74,10 +79,9 @@ class Run:
         return f"Run({str(self.path)!r})"
 
     def _repr_html_(self) -> str | None:
-        report = self.path / "report.html"
-        if not report.exists():
+        if not self.folder.has("report.html"):
             return None
-        page = html.escape(report.read_text(encoding="utf-8"))
+        page = html.escape(self.folder.read("report.html").decode(errors="replace"))
         style = "width:100%;height:44em;border:0"
         return f'<iframe sandbox title="errbar report" srcdoc="{page}" style="{style}"></iframe>'
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 
@@ -28,9 +28,9 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.rename(columns=_guard).to_csv(index=False, lineterminator="\n")
 
 
-def read_csv(path: Path, text: Collection[str]) -> pd.DataFrame:
+def read_csv(file: Path | IO[bytes], text: Collection[str]) -> pd.DataFrame:
     table = pd.read_csv(
-        path,
+        file,
         dtype={_guard(name): str for name in text},
         keep_default_na=False,
         na_values=[""],

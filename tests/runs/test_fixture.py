@@ -1,5 +1,9 @@
-"""A run folder of format 1, as it was stored. Every later release must open it; never make it anew."""
+"""Run folders that release 0.1.0 stored. Every later release must open them; never make them anew.
 
+format_1 is whole. Those in format_1_more are kept without their figures and pages, which are drawn here.
+"""
+
+import html
 import shutil
 from pathlib import Path
 
@@ -8,10 +12,12 @@ import pytest
 
 import errbar
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
 
 @pytest.fixture
 def stored():
-    return Path(shutil.copytree(Path(__file__).parents[1] / "fixtures/format_1", "stored"))
+    return Path(shutil.copytree(FIXTURES / "format_1", "stored"))
 
 
 def test_load(stored):
@@ -30,9 +36,20 @@ def test_report(stored, cli):
     assert (stored / "figures/learning_curve.png").exists()
 
 
-def test_rerun(stored):
-    """Another processor may round the last digits otherwise, so this allows what `rerun` itself does not."""
-    old, new = errbar.load(stored), errbar.rerun(stored)
-    assert new.differences is not None
-    assert new.record["splits"] == old.record["splits"]
-    pd.testing.assert_frame_equal(new.tables["draws"], old.tables["draws"], atol=1e-9, rtol=0)
+@pytest.mark.parametrize("name", sorted(path.name for path in (FIXTURES / "format_1_more").iterdir()))
+def test_every_experiment_and_sweep_opens_and_redraws(name, cli):
+    run = errbar.load(shutil.copytree(FIXTURES / "format_1_more" / name, "stored"))
+    done = cli("report", run.path)
+    assert (done.status, done.err) == (0, "")
+    page = html.unescape((run.path / "report.html").read_text())
+    for each in run.jobs or [run]:
+        assert set(each.tables) == {path.stem for path in (each.path / "tables").iterdir()}
+        assert each.answers["answers"][0]["text"] in page
+    assert list(run.path.rglob("*.svg"))
+    assert "identical" in cli("diff", run.path, FIXTURES / "format_1_more" / name).out
+
+
+def test_a_rerun_says_that_the_method_changed_and_how_to_get_the_old_numbers(stored, cli):
+    done = cli("rerun", stored, "report=false")
+    assert errbar.load(next(Path("outputs").glob("*/*"))).status == "complete"
+    assert "errbar 0.1.0" in done.out and "method" in done.out and "errbar==0.1.0" in done.out

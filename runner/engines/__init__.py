@@ -1,5 +1,6 @@
 """Ways to fit a model, behind one protocol. The first engine that holds for a model fits it."""
 
+import math
 from collections.abc import Hashable, Sequence
 
 from sklearn import config_context
@@ -35,12 +36,23 @@ def engine_for(model: Model, data: Dataset, needs: Needs) -> Engine:
 
 def fit(model: Model, sample: Sample, needs: Needs, shares: bool = False) -> Fitted:
     """Fit a model without a grid. `shares`: it is one of a family, whose members are fitted in turn."""
+    sample = sample.without(model.without)
     with config_context(assume_finite=model.preprocess.impute != "none"):
         return engine_for(model, sample.data, needs).fit(model, sample, needs, shares)
 
 
+def prepare(models: Sequence[Model], data: Dataset) -> None:
+    """Load or compile what these models need, once, so that forked workers find it done."""
+    for model in models:
+        engine = engine_for(model, data, ())
+        if hasattr(engine, "prepare"):
+            engine.prepare(model, data)
+
+
 def seconds(model: Model, data: Dataset, rows: float) -> float:
     """A guess at one fit on this many rows. It depends on the work alone, never on the clock."""
+    if hasattr(engine := engine_for(model, data, ()), "seconds"):
+        return engine.seconds(model, data, rows)
     fixed, per_cell = _COSTS.get(model.kind, _UNKNOWN_COST)
     return fixed + per_cell * rows * Layout(data.columns).width(model.preprocess)
 
@@ -50,8 +62,12 @@ def families(models: Sequence[Model], data: Dataset, needs: Needs) -> list[list[
     groups: dict[Hashable, list[int]] = {}
     for position, model in enumerate(models):
         shared = None if model.grid else engine_for(model, data, needs).family(model)
-        groups.setdefault(position if shared is None else (model.preprocess, shared), []).append(position)
-    return [
-        sorted(group, key=lambda i: -(getattr(models[i].estimator, "n_estimators", 0) or 0))
-        for group in groups.values()
-    ]
+        groups.setdefault(
+            position if shared is None else (model.preprocess, model.without, shared), []
+        ).append(position)
+    return [sorted(group, key=lambda i: _largest_first(models[i])) for group in groups.values()]
+
+
+def _largest_first(model: Model) -> tuple[float, float]:
+    trees, depth = getattr(model.estimator, "n_estimators", 0), getattr(model.estimator, "max_depth", 0)
+    return -(trees or 0), -(depth or math.inf)

@@ -31,7 +31,7 @@ def family(model: Model) -> str:
 def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
     encoded = sample.encode(model.preprocess)
     svm, reused = fit_svm(seeded(model.estimator, sample.seed), encoded, shares)
-    return Fitted(encoded.encoder, svm, reused_seconds=reused)
+    return Fitted(encoded.encoder, svm, reused_seconds=reused, n_classes=len(sample.data.classes))
 
 
 def holds_for(model: Model, data: Dataset, needs: Needs) -> bool:

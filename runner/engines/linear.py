@@ -17,11 +17,11 @@ from sklearn.svm import SVC
 
 from ..data.dataset import Dataset, Rows
 from ..models.model import Model
-from ..models.preprocess import Layout
+from ..models.preprocess import Layout, gather
 from ..stats.metrics import Prediction
 from . import interior_point, newton
 from .fitted import Fitted, Needs
-from .sample import Encoded, Sample, gather
+from .sample import Encoded, Sample
 
 MAX_CELLS = 2_000_000  # of decision values held at once
 
@@ -53,6 +53,19 @@ class Linear:
 
 @dataclass(frozen=True, eq=False)
 class FittedLinear(Fitted):
+    #: An SVM has no probabilities.
+    is_logistic: bool = False
+
+    @property
+    def is_light(self) -> bool:
+        return True
+
+    @property
+    def offers(self) -> frozenset[str]:
+        if not self.n_classes:
+            return frozenset({"value"})
+        return frozenset({"value", "rank", "proba"} if self.is_logistic else {"value", "rank"})
+
     def predict(self, data: Dataset, rows: Rows, needs: Needs = ("value",)) -> Prediction:
         return next(LinearScorer(data, self.encoder.layout, rows).predict([self], needs))
 
@@ -75,15 +88,16 @@ def family(model: Model) -> None:
 
 
 def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
-    return fit_linear(model, sample.encode(model.preprocess, counted=True))
+    return fit_linear(model, sample.encode(model.preprocess, counted=True), len(sample.data.classes))
 
 
-def fit_linear(model: Model, sample: Encoded) -> FittedLinear:
+def fit_linear(model: Model, sample: Encoded, n_classes: int) -> FittedLinear:
     solution = _solve(model, sample)
     if solution is None:
         estimator = copy.copy(model.estimator).fit(sample.X, sample.y, sample_weight=sample.counts)
         solution = np.ravel(estimator.coef_), float(np.ravel(estimator.intercept_)[0])
-    return FittedLinear(sample.encoder, Linear(*solution))
+    is_logistic = type(model.estimator) is LogisticRegression
+    return FittedLinear(sample.encoder, Linear(*solution), n_classes=n_classes, is_logistic=is_logistic)
 
 
 def _solve(model: Model, sample: Encoded) -> Any:
@@ -111,6 +125,7 @@ class LinearScorer:
             np.copyto(numbers, 0.0, where=missing)
             numbers = np.hstack([numbers, missing.take(self.gappy, axis=1)])
         self.raw = numbers
+        self.copies, self.originals = find_copies(numbers)
 
     def predict(self, models: Sequence[FittedLinear], needs: Needs) -> Iterator[Prediction]:
         step = max(1, MAX_CELLS // max(len(self.raw), 1))
@@ -118,22 +133,32 @@ class LinearScorer:
             folded = zip(*(model.fold() for model in models[start : start + step]), strict=True)
             number, missing, category, intercept = map(np.array, folded)
             decisions = np.hstack([number, missing[:, self.gappy]]) @ self.raw.T
+            decisions[:, self.copies] = decisions[:, self.originals]
             for slots in self.slots.T:
                 decisions += category.take(slots, axis=1)
             for decision, offset in zip(decisions, intercept, strict=True):
-                yield self._prediction(decision, offset, needs)
+                yield self._prediction(decision + offset, needs)
 
-    def _prediction(self, decision: np.ndarray, offset: float, needs: Needs) -> Prediction:
+    def _prediction(self, decision: np.ndarray, needs: Needs) -> Prediction:
         if not self.n_classes:
-            return Prediction(decision + offset)
-        value = rank = proba = None
-        if "rank" in needs:
-            # A matrix product may round equal rows differently, which would break their tie. Single
-            # precision, about the first row's value, restores ties and also sorts twice as fast.
-            rank = (decision - decision[:1]).astype(np.float32)
-        if "value" in needs:
-            value = (decision + offset > 0).astype(np.intp)
+            return Prediction(decision)
+        value = (decision > 0).astype(np.intp) if "value" in needs else None
+        proba = None
         if "proba" in needs:
-            positive = expit(decision + offset)
+            positive = expit(decision)
             proba = np.column_stack([1 - positive, positive])
-        return Prediction(value, rank, proba)
+        return Prediction(value, decision if "rank" in needs else None, proba)
+
+
+def find_copies(X: np.ndarray) -> tuple[Rows, Rows]:
+    """Rows that equal another, and for each the one row that stands for all its equals.
+
+    A matrix product may round equal rows differently, which would break their tie in a ranking.
+    """
+    key = np.einsum("ij,j->i", X, np.sin(np.arange(1, X.shape[1] + 1)))
+    order = key.argsort()
+    ascending = key[order]
+    later = np.flatnonzero(ascending[1:] == ascending[:-1]) + 1
+    copies, originals = order[later], order[ascending.searchsorted(ascending[later])]
+    same = (X[copies] == X[originals]).all(axis=1)
+    return copies[same], originals[same]

@@ -35,7 +35,7 @@ def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
         estimator.fit(X, y, groups=sample.data.units_of(sample.rows))
     else:
         estimator.fit(X, y)
-    return Fitted(encoded.encoder, estimator, transformer)
+    return Fitted(encoded.encoder, estimator, transformer, n_classes=len(sample.data.classes))
 
 
 def needs_calibration(estimator: Any, data: Dataset, needs: Needs) -> bool:

@@ -1,9 +1,10 @@
 """Predictions of the same rows by one fitted model after another."""
 
-from functools import cached_property
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ..data.dataset import Dataset, Rows
-from ..models.preprocess import Layout
 from ..stats.metrics import Prediction
 from .fitted import Fitted, Needs
 from .linear import FittedLinear, LinearScorer
@@ -14,12 +15,32 @@ class Predictor:
 
     def __init__(self, data: Dataset, rows: Rows) -> None:
         self.data, self.rows = data, rows
+        # The latest of each, since fits that share one come in turn.
+        self._scorer: tuple[frozenset[int], LinearScorer] | None = None
+        self._features: tuple[Any, Any] | None = None
 
     def predict(self, fitted: Fitted, needs: Needs = ("value",)) -> Prediction:
-        if isinstance(fitted, FittedLinear):
-            return next(self._linear.predict([fitted], needs))
-        return fitted.predict(self.data, self.rows, needs)
+        return next(self.each([fitted], needs))
 
-    @cached_property
-    def _linear(self) -> LinearScorer:
-        return LinearScorer(self.data, Layout(self.data.columns), self.rows)
+    def each(self, fits: Iterable[Fitted], needs: Needs = ("value",)) -> Iterator[Prediction]:
+        """A Prediction for each, in order. Linear models that come in turn are predicted by one product."""
+        for columns, run in itertools.groupby(fits, _linear_columns):
+            if columns is None:
+                yield from (self._alone(fitted, needs) for fitted in run)
+                continue
+            linear = [fitted for fitted in run if isinstance(fitted, FittedLinear)]
+            if self._scorer is None or self._scorer[0] != columns:
+                self._scorer = columns, LinearScorer(self.data, linear[0].encoder.layout, self.rows)
+            yield from self._scorer[1].predict(linear, needs)
+
+    def _alone(self, fitted: Fitted, needs: Needs) -> Prediction:
+        if type(fitted).predict is not Fitted.predict:  # it reads the rows in a way of its own
+            return fitted.predict(self.data, self.rows, needs)
+        if self._features is None or self._features[0] is not fitted.encoder:
+            self._features = fitted.encoder, fitted.features(self.data, self.rows)
+        return fitted.predict_features(self._features[1], len(self.data.classes), needs)
+
+
+def _linear_columns(fitted: Fitted) -> frozenset[int] | None:
+    """For a linear model, the columns that it does not see."""
+    return fitted.encoder.layout.without if isinstance(fitted, FittedLinear) else None

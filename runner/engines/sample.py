@@ -9,12 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..data.dataset import Dataset, Rows
-from ..models.preprocess import Encoder, Layout, Preprocess
-
-
-def gather(data: Dataset, rows: Rows) -> np.ndarray:
-    """A copy of these rows' features, as a plain array even where the table is memory-mapped."""
-    return np.asarray(data.X).take(rows, axis=0)
+from ..models.preprocess import Encoder, Layout, Preprocess, gather
 
 
 @dataclass(eq=False)
@@ -42,7 +37,23 @@ class Sample:
     def __init__(self, data: Dataset, rows: Rows, seed: int, layout: Layout | None = None) -> None:
         self.data, self.rows, self.seed = data, rows, seed
         self.layout = layout or Layout(data.columns)
+        #: The only rows that will be predicted, where the caller knows them.
+        self.asked: Rows | None = None
         self._encoded: dict[tuple[Preprocess, bool], Encoded] = {}
+        self._narrower: Sample | None = None
+
+    def without(self, columns: frozenset[int]) -> "Sample":
+        """The same rows, for a model that must not see these columns."""
+        if columns == self.layout.without:
+            return self
+        if self._narrower is None or self._narrower.layout.without != columns:
+            self._narrower = Sample(self.data, self.rows, self.seed, Layout(self.data.columns, columns))
+        return self._narrower
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        """What models learn for each of `rows`."""
+        return np.asarray(self.data.y)[self.rows]
 
     @cached_property
     def distinct(self) -> tuple[Rows, np.ndarray] | None:

@@ -4,8 +4,10 @@ import copy
 import itertools
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
+from .fingerprint import fingerprint
 from .preprocess import Preprocess
 
 
@@ -19,6 +21,8 @@ class Model:
     grid: dict[str, list[Any]] = field(default_factory=dict)
     #: An unfitted transformer, such as PCA, that comes between preprocessing and the estimator.
     transformer: Any = None
+    #: The positions of the table's columns that the model must not see.
+    without: frozenset[int] = frozenset()
 
     #: The folds that tune a grid inside a training sample.
     TUNING_FOLDS = 5
@@ -36,3 +40,9 @@ class Model:
     def fits(self) -> int:
         """How many times an estimator is fitted when this model is."""
         return 1 + self.TUNING_FOLDS * math.prod(map(len, self.grid.values())) if self.grid else 1
+
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """Text that names all that decides a fit but its rows and seed. None where code can change unseen."""
+        settings = self.kind, self.preprocess.model_dump(), sorted(map(int, self.without))
+        return fingerprint([*settings, self.estimator, self.transformer, list(self.grid.items())])

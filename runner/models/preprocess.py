@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from ..data.dataset import Column
+from ..data.dataset import Column, Dataset, Rows
 
 
 class Preprocess(BaseModel):
@@ -40,19 +40,27 @@ class Preprocess(BaseModel):
         ]
 
 
+def gather(data: Dataset, rows: Rows) -> np.ndarray:
+    """A copy of these rows' features, as a plain array even where the table is memory-mapped."""
+    return np.asarray(data.X).take(rows, axis=0)
+
+
 class Layout:
     """Where a table's numbers and categories stand. Each category, and each column's missing, has a slot."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self.columns = columns
+    def __init__(self, columns: Sequence[Column], without: frozenset[int] = frozenset()) -> None:
+        self.columns, self.without = columns, without
         is_coded = np.array([column.is_coded for column in columns], dtype=bool)
-        self.numeric, self.coded = np.flatnonzero(~is_coded), np.flatnonzero(is_coded)
-        self.offsets = np.cumsum([0] + [len(column.levels) + 1 for column in columns if column.is_coded])
+        used = ~np.isin(np.arange(len(columns)), list(without))
+        self.numeric, self.coded = np.flatnonzero(used & ~is_coded), np.flatnonzero(used & is_coded)
+        self.offsets = np.cumsum([0] + [len(columns[j].levels) + 1 for j in self.coded])
+        #: Whether every column that is used is in `numeric` or `coded`.
+        self.is_plain = True
 
     def split(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The numbers, which may be X itself, and each category cell's slot."""
         slots = X[:, self.coded].astype(np.intp) + self.offsets[:-1]
-        return (X.take(self.numeric, axis=1) if len(self.coded) else X), slots
+        return (X if len(self.numeric) == X.shape[1] else X.take(self.numeric, axis=1)), slots
 
     def width(self, settings: Preprocess) -> int:
         """The most columns that encoding can give, missing flags aside."""
@@ -83,10 +91,15 @@ class Encoder:
         block -= self.centre
         return self._join(block, slots)
 
+    def encode(self, data: Dataset, rows: Rows) -> np.ndarray:
+        X = self.transform(gather(data, rows))
+        X.flags.writeable = False
+        return X
+
     def names(self) -> list[str]:
         """The name of each output column."""
         columns, numeric = self.layout.columns, self.layout.numeric
-        coded = [column for column in columns if column.is_coded]
+        coded = [columns[j] for j in self.layout.coded]
         slots = [f"{column.name} = {level}" for column in coded for level in (*column.levels, "(missing)")]
         return (
             [columns[j].name for j in numeric[self.kept]]

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ..config.settle import settle
+from ..config.request import make_request
 from ..config.tree import Tree
 from ..config.yaml_text import dump_yaml
 from ..errors import InputError
 from ..runs.execute import start
 from ..runs.plan import Loader, make_plan
+from ..runs.settle import settle
 from ..runs.sweep import jobs_of
 from .arguments import Arguments, parse_arguments
 from .hydra_call import call_hydra
@@ -39,7 +40,12 @@ def _run(study: Tree, changes: Tree) -> None:
 def _show_config(arguments: Arguments) -> None:
     """`--cfg job` shows the config with every choice spelled out, in the form of a study file."""
     study, changes, _ = next(jobs_of(arguments.overrides))
-    shown: Any = settle(study, changes, Loader()).config.saved()
+    request = make_request(study, changes)
+    if request.config.data and request.models.is_open:
+        config = settle(request, request.config.data, Loader()).config
+    else:
+        config = request.config.model_copy(update={"models": request.models.settle()[0]})
+    shown: Any = config.saved()
     for key in filter(None, (arguments.flags.get("--package") or "").split(".")):
         if not isinstance(shown, dict) or key not in shown:
             raise InputError(f"--package: the config has no '{key}'.")

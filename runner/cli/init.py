@@ -82,8 +82,8 @@ def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
 
 
 def _study(data: Dataset, given: dict[str, Any], folder: Path) -> str:
-    from ..config.settle import usual_models
     from ..read.settings import PATH_KEYS
+    from ..runs.settle import usual_models
 
     values = {"path": given["path"], "target": data.target, "task": data.task}
     if data.positive is not None:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
@@ -21,27 +21,58 @@ _WORDS = {"None": None, "inf": math.inf, ".inf": math.inf, "infinity": math.inf,
 ParameterValues = Annotated[list[Any], Listed, AfterValidator(lambda values: map_text(values, _meant))]
 
 
-def settle_models(
-    own: Any, changes: Tree, usual: Callable[[], Any], *, refill: bool = False
-) -> tuple[dict[str, Tree], list[str]]:
-    """The models, and the labels of those that are there by default alone.
+@dataclass(frozen=True)
+class ModelRequest:
+    """What a study and its changes say of the models. Where they name none, the data decide."""
 
-    `own` is the study's section, and `usual` gives the models of a study that names none. With `refill` they
-    are added to `own`, which is what the user changed in an earlier run's usual models.
-    """
-    edits = changes.get("models", {})
-    if not isinstance(edits, dict):
-        raise InputError("models: choose the models to run with models=[a,b].")
-    models = _specs(own, {}) if own else {}
-    by_default: list[str] = []
-    if MODEL_CHOICE in changes:
-        defined: Tree = {
-            label: {} for label, edit in edits.items() if isinstance(edit, dict) and "kind" in edit
-        }
-        models = _specs(changes[MODEL_CHOICE], defined | models)
-    elif refill or not models:
-        given, models = models, _specs(usual(), {}) | models
-        by_default = [label for label in models if label not in given | edits]
+    #: The study's section; the value of `models=`; and the changes to single models, by label.
+    own: Any
+    choice: Any
+    edits: Tree
+    #: Whether `own` is only what the user changed in an earlier run's default models.
+    refill: bool = False
+
+    @classmethod
+    def of(cls, own: Any, changes: Tree, refill: bool = False) -> "ModelRequest":
+        edits = changes.get("models", {})
+        if not isinstance(edits, dict):
+            raise InputError("models: choose the models to run with models=[a,b].")
+        return cls(own, changes.get(MODEL_CHOICE), edits, refill)
+
+    @property
+    def is_open(self) -> bool:
+        return self.choice is None and (self.refill or not self.own)
+
+    def written(self) -> Tree:
+        """The parameters that are written out, to which a `${models...}` reference can point."""
+        return merge(self.own if isinstance(self.own, dict) else {}, self.edits)
+
+    def settle(self, usual: Any = (), given: Tree | None = None) -> tuple[dict[str, Tree], list[str]]:
+        """The models, and the labels of those that are there by default alone.
+
+        `usual` are the models of a study that names none. Finished predictions, `given`, take their place,
+        and join the models of a study that names none of them.
+        """
+        given = given or {}
+        own = _specs(self.own, given) if self.own else {}
+        if self.choice is not None:
+            defined = {label: {} for label, edit in self.edits.items() if _has_kind(edit)}
+            return _edited(_specs(self.choice, defined | given | own), self.edits), []
+        if self.is_open:
+            defaults = given or _specs(usual or [], {})
+        else:
+            defaults = {} if given.keys() & own.keys() else given
+        models = _edited(defaults | own, self.edits)
+        if not defaults.keys() <= models.keys():  # filling in anew would bring back one that was taken out
+            return models, []
+        return models, [label for label in defaults if label not in own | self.edits]
+
+
+def _has_kind(spec: Any) -> bool:
+    return isinstance(spec, dict) and "kind" in spec
+
+
+def _edited(models: dict[str, Tree], edits: Tree) -> dict[str, Tree]:
     for label, edit in edits.items():
         if (not isinstance(edit, dict) and edit not in (None, REMOVE)) or (
             isinstance(edit, dict) and "kind" in edit and edit["kind"] != models.get(label, {}).get("kind")
@@ -56,8 +87,7 @@ def settle_models(
             models[label] = _spec(label, _edit(models[label], edit))
         else:
             del models[label]
-            by_default = []  # refilling would bring this one back
-    return models, by_default
+    return models
 
 
 def _specs(section: Any, known: dict[str, Tree]) -> dict[str, Tree]:

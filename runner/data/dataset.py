@@ -1,7 +1,7 @@
 """A table as every experiment sees it: one matrix, and sets of row numbers into it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +68,8 @@ class Dataset:
     #: The SHA-256 of each input, by its key under `data` (`path`, `test_path`, `unlabelled_path`), or
     #: under `frame` for a DataFrame and `name` for a bundled set.
     inputs: dict[str, str] = field(default_factory=dict)
+    #: Values for keys under `data` that were left open and that the table decided, such as `time`.
+    settled: dict[str, Any] = field(default_factory=dict)
 
     @property
     def positive(self) -> str | None:

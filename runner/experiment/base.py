@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ..config.schema import Settings
-from ..config.settle import usual_settings
+from ..config.usual import usual_settings
 from ..store.result import Result
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..config.schema import validate
-from ..config.settle import usual_settings
+from ..config.usual import usual_settings
 from ..config.yaml_text import read_saved
 from ..experiment.base import Experiment
 from ..experiment.registry import Plugins, known

@@ -9,16 +9,26 @@ from hypothesis import strategies as st
 
 from errbar import InputError
 from errbar.config.overrides import changes_of, expand, parse_overrides, spell
-from errbar.config.settle import settle
+from errbar.config.request import make_request
 from errbar.config.study import load_study
 from errbar.config.tree import nest
 from errbar.config.yaml_text import dump_yaml
+from errbar.runs.settle import given_models, usual_models
 
 
 def config(study, *overrides, task="binary", rows=100):
-    return settle(
-        load_study(study), nest(changes_of(overrides)), lambda _: SimpleNamespace(task=task, pool=range(rows))
-    ).config
+    request = make_request(load_study(study), nest(changes_of(overrides)))
+    usual = usual_models(request.config.experiment["name"], SimpleNamespace(task=task, pool=range(rows)))
+    given = given_models(request.config.data) if request.config.data else {}
+    return request.config.model_copy(update={"models": request.models.settle(usual, given)[0]})
+
+
+def test_finished_predictions_are_the_models_unless_others_are_named():
+    study = {"data": {"path": "a.csv", "target": "y", "predictions": ["old", "New.v2"]}}
+    assert config(study).models == {"old": {"kind": "given"}, "New.v2": {"kind": "given"}}
+    assert list(config(study, "models=[New.v2,tree]").models) == ["New.v2", "tree"]
+    assert list(config(study | {"models": ["tree"]}).models) == ["old", "New.v2", "tree"]
+    assert list(config(study | {"models": ["old"]}).models) == ["old"]
 
 
 def test_exactly_the_named_models_run():

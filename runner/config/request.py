@@ -5,37 +5,38 @@ one data set's or model's settings never leak onto another.
 """
 
 import re
-from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..data.dataset import Dataset
 from ..errors import InputError, suggest
 from ..models.preprocess import Preprocess
 from ..read.settings import PATH_KEYS, DataSettings
 from . import catalogue
 from .derived import DERIVED, without
-from .model_specs import settle_models
+from .model_specs import ModelRequest
 from .overrides import MODEL_CHOICE
 from .schema import RUNNING, Config, check_keys, validate
 from .study import anchor, defaults, packaged
 from .tree import Tree, escape, map_text, merge
-from .yaml_text import read_yaml
+from .usual import usual, usual_settings
 
 _SECTIONS = ("experiment", "data", "models", MODEL_CHOICE)
+_MODEL_PARTS = "model_parts"
 
 
-class Settled(NamedTuple):
+class Request(NamedTuple):
+    """A study with its changes, checked as far as it can be without its data."""
+
+    #: Its `models` are empty, and its `metric` may be None, until they are settled.
     config: Config
-    #: The keys that the user left open, other than the experiment's settings that are still None.
+    models: ModelRequest
+    #: The keys that the user left open, other than the experiment's settings and the models.
     derived: list[str]
 
 
-def settle(
-    study: Tree, changes: Tree, load: Callable[[DataSettings], Dataset], *, frame: bool = False
-) -> Settled:
-    """`load` is called only where a default depends on it. `frame`: a DataFrame is the data."""
+def make_request(study: Tree, changes: Tree, *, frame: bool = False) -> Request:
+    """With `frame`, a DataFrame is the data."""
     check_keys({key: None for key in changes if key != MODEL_CHOICE}, Config.model_fields)
     changes = anchor(changes, Path.cwd())
     derived, stale = list(study.get(DERIVED, [])), []
@@ -47,7 +48,6 @@ def settle(
     experiment = _experiment(
         study.get("experiment"), changes.get("experiment", {}), has_data=data is not None
     )
-    usual = _experiment_defaults(experiment["name"])
     values = merge(defaults(), rest) | {
         "experiment": {"name": None} | usual_settings(experiment["name"]) | experiment
     }
@@ -56,23 +56,19 @@ def settle(
     if data is not None:
         data |= {key: _resolve_path(key, data[key]) for key in PATH_KEYS if key in data}
         if data.get("test_size") is None:
-            # With time there is one test set, so an experiment's small share for many splits does not hold.
-            data["test_size"] = (_experiment_defaults("") if data.get("time") else usual)["test_size"]
+            data["test_size"] = usual(experiment["name"])["test_size"]
             derived.append("data.test_size")
         settings = validate(DataSettings, data, "data.")
-        if values["metric"] is None and "metric" in usual and load(settings).task != "regression":
-            values["metric"] = usual["metric"]
-    values["models"], by_default = settle_models(
-        study.get("models"),
-        changes,
-        lambda: usual_models(experiment["name"], load(settings)) if settings else [],
-        refill=any(key.startswith("models.") for key in stale),
-    )
-    derived += [f"models.{label}" for label in by_default]
     paths = {key: _resolve_path(key, values.pop(key)) for key in ("output_dir", "plugins")}
-    values = _resolve(values, {"data": escape(data)}) | paths
+    models = ModelRequest.of(study.get("models"), changes, any(key.startswith("models.") for key in stale))
+    values[_MODEL_PARTS] = [models.own, models.choice, models.edits]
+    values = _resolve(values, {"data": escape(data), "models": models.written()}) | paths
+    own, choice, edits = values.pop(_MODEL_PARTS)
     values["preprocess"] = validate(Preprocess, values["preprocess"], "preprocess.")
-    return Settled(validate(Config, anchor(values, Path.cwd()) | {"data": settings}), derived)
+    config = validate(Config, anchor(values, Path.cwd()) | {"data": settings, "models": {}})
+    if config.backend == "dask" and not config.scheduler:
+        raise InputError("scheduler: backend=dask needs the scheduler's address, such as tcp://host:8786.")
+    return Request(config, replace(models, own=own, choice=choice, edits=edits), derived)
 
 
 def _stale(derived: list[str], study: Tree, changes: Tree) -> list[str]:
@@ -80,26 +76,6 @@ def _stale(derived: list[str], study: Tree, changes: Tree) -> list[str]:
     was, now = (_name(_section(side.get("experiment"), "experiment")) for side in (study, changes))
     picks = MODEL_CHOICE in changes and now in ("", was)
     return [key for key in derived if not (picks and key.startswith("models."))]
-
-
-def usual_models(name: str, data: Dataset) -> Any:
-    """An experiment's default models for this table."""
-    usual = _experiment_defaults(name)
-    models = usual["models"]["regression" if data.task == "regression" else "classification"]
-    if len(data.pool) > usual["large_table"]["rows"] and isinstance(models, list):
-        return [usual["large_table"]["swap"].get(str(each), each) for each in models]
-    return models
-
-
-def usual_settings(name: str) -> Tree:
-    """A built-in experiment's default settings."""
-    return _experiment_defaults(name).get("settings", {})
-
-
-@cache
-def _experiment_defaults(name: str) -> Tree:
-    own = packaged("experiment", name) if name in catalogue.names("experiment") else {}
-    return merge(read_yaml(catalogue.CONF / "experiment" / "_shared.yaml"), own)
 
 
 def _section(value: Any, place: str) -> Tree:
@@ -120,7 +96,7 @@ def _experiment(own: Any, changes: Any, *, has_data: bool) -> Tree:
         own = {}
     chosen = merge(own, changes)
     if not _name(chosen) and has_data:
-        chosen["name"] = _experiment_defaults("")["experiment"]
+        chosen["name"] = usual()["experiment"]
     if not _name(chosen):
         choices = suggest("", catalogue.names("experiment"))
         raise InputError(f"experiment: none is named. {choices} Or try: errbar study=demo")

@@ -1,0 +1,33 @@
+"""What a result says about its data and its metric, whichever experiment made it."""
+
+from typing import Any
+
+from ..experiment.context import Context
+from ..read.words import counted
+from ..report.wording import number
+from .settle import TASK_NAME
+
+
+def facts_of(context: Context) -> dict[str, Any]:
+    data, metric, preprocess = context.data, context.metric, context.config.preprocess
+    task = TASK_NAME[data.task] if data.task != "multiclass" else f"{len(data.classes)} classes"
+    if data.positive is not None:
+        task += f", positive '{data.positive}' ({data.y[data.pool].mean():.1%} of rows)"
+    groups = f" in {data.size_of(data.pool):,} groups" if data.group else ""
+    tested = "" if data.test is None else f" and {len(data.test):,} test rows"
+    spare = f" {len(data.unlabelled):,} more rows have no label." * bool(len(data.unlabelled))
+    summary = (
+        f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, "
+        f"{counted(len(data.columns), 'feature')}.{spare} Target '{data.target}': {task}. "
+        f"Doing nothing scores {metric.label} {number(context.baseline)}."
+    )
+    return {
+        "metric": metric.name,
+        "metric_label": metric.label,
+        "baseline": context.baseline,
+        "size_unit": data.size_unit,
+        "task": data.task,
+        "positive": data.positive,
+        "summary": summary,
+        "steps": [*data.steps, *preprocess.describe(data.columns)],
+    }

@@ -1,12 +1,17 @@
-"""Draw figures in errbar's style, and store each as PNG and SVG."""
+"""Draw figures in errbar's style, and store each as SVG and PNG."""
 
 import io
-import json
+import re
+import threading
 import warnings
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from ..store.folder import Folder, to_json
 from .plots import GREY, INK, Plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 CAPTIONS = "figures/captions.json"
 
@@ -15,10 +20,11 @@ _STYLE = {
     "text.usetex": False,
     "svg.fonttype": "none",  # the browser sets the text, in any script
     "svg.hashsalt": "errbar",
-    "font.size": 11,
+    "font.size": 10.5,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "text.color": INK,
     "axes.titlesize": 11,
+    "axes.titley": 1.0,  # a fixed place spares each drawing a search for one
     "axes.labelcolor": INK,
     "axes.edgecolor": GREY,
     "axes.spines.top": False,
@@ -33,33 +39,51 @@ _STYLE = {
     "legend.frameon": False,
     "lines.markersize": 5,
 }
+_NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+#: matplotlib has one set of settings for all threads, so only one may draw at a time.
+_DRAWING = threading.RLock()
 
 
-def save_figures(folder: Folder, draw: Callable[[], Iterable[Plot]]) -> None:
+def save_figures(folder: Folder, draw: Callable[[], Iterable[Plot]], *, png: bool = True) -> None:
     import matplotlib.style
 
     captions = {}
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with _DRAWING, matplotlib.style.context(["default", _STYLE]):
+        warnings.filterwarnings("ignore", "Glyph .* missing from", module=__name__)
         for plot in draw():
-            for ending, options in (
-                ("png", {"pil_kwargs": {"compress_level": 2}}),
-                ("svg", {"metadata": _NO_METADATA}),
-            ):
-                content = io.BytesIO()
-                plot.figure.savefig(content, format=ending, dpi=150, **options)
-                plot.figure.set_layout_engine(None)  # laid out once, for both
-                folder.write(f"figures/{plot.name}.{ending}", content.getvalue())
+            _lay_out(plot.figure)
+            folder.write(f"figures/{plot.name}.svg", _svg(plot.figure))
+            if png:
+                folder.write(f"figures/{plot.name}.png", _png(plot.figure))
             captions[plot.name] = plot.caption
     folder.write(CAPTIONS, to_json(captions))
 
 
 def stored_figures(folder: Folder) -> list[tuple[bytes, str]]:
     """Each figure's SVG and caption."""
-    index = folder.path / CAPTIONS
-    captions = json.loads(index.read_bytes()) if index.exists() else {}
-    files = {name: folder.path / "figures" / f"{name}.svg" for name in captions}
-    return [(file.read_bytes(), captions[name]) for name, file in files.items() if file.exists()]
+    captions = folder.read_json(CAPTIONS) if folder.has(CAPTIONS) else {}
+    files = {f"figures/{name}.svg": caption for name, caption in captions.items()}
+    return [(folder.read(file), caption) for file, caption in files.items() if folder.has(file)]
 
 
-_NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+def _lay_out(figure: "Figure") -> None:
+    """Once for both files. Left to `savefig`, the layout would cost each file a whole drawing more."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+
+
+def _svg(figure: "Figure") -> str:
+    """Without indentation, and with lines to a hundredth of a point, which takes a quarter off its size."""
+    content = io.StringIO()
+    figure.savefig(content, format="svg", metadata=_NO_METADATA)
+    tight = re.sub(r">\s*\n\s*<", "><", content.getvalue())
+    return re.sub(
+        r'<path [^>]*?\bd="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+| (?=\n)", r"\1", path[0]), tight
+    )
+
+
+def _png(figure: "Figure") -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=150, pil_kwargs={"compress_level": 1})
+    return content.getvalue()

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-WIDTH = 6.0
+#: In inches. At 72 points to the inch this fills a 360-pixel phone, where 10-point text is 10 pixels high.
+WIDTH = 5.0
 INK, GREY = "#1f2328", "#6e7781"
 # Okabe and Ito's colours, which stay apart under colour blindness, and four darker ones. Each series also
 # has its own marker.
@@ -40,7 +41,7 @@ class Plot:
     caption: str
 
 
-def figure(rows: int = 1, columns: int = 1, height: float = 3.8, **options: Any) -> tuple["Figure", Any]:
+def figure(rows: int = 1, columns: int = 1, height: float = 3.4, **options: Any) -> tuple["Figure", Any]:
     """A figure of the page's width, and its axes as `Figure.subplots` returns them."""
     from matplotlib.figure import Figure
 
@@ -48,11 +49,11 @@ def figure(rows: int = 1, columns: int = 1, height: float = 3.8, **options: Any)
     return made, made.subplots(rows, columns, **options)
 
 
-def panels(count: int, height: float = 2.3, **options: Any) -> tuple["Figure", list["Axes"]]:
+def panels(count: int, height: float = 2.1, **options: Any) -> tuple["Figure", list["Axes"]]:
     """A figure with `count` axes, two to a row."""
     rows = (count + 1) // 2
     made, axes = figure(
-        rows, min(count, 2), 3.8 if count == 1 else height * rows + 0.4, squeeze=False, **options
+        rows, min(count, 2), 3.4 if count == 1 else height * rows + 0.4, squeeze=False, **options
     )
     if count % 2 and count > 1:
         axes[-1, -1].remove()
@@ -77,19 +78,25 @@ def legend(made: "Figure", entries: Sequence[tuple[Any, object]]) -> None:
     """A legend of (artist, label) below the axes. The figure grows to hold it."""
     labels = [wrap(label, 28) for _, label in entries]
     longest = max(len(line) for label in labels for line in label.splitlines())
-    columns = min(len(labels), 2 if longest > 18 else 3 if longest > 11 else 4)
+    columns = min(len(labels), 1 if longest > 23 else 2 if longest > 13 else 3 if longest > 8 else 4)
     chunks = np.array_split([label.count("\n") + 1.4 for label in labels], columns)
     made.set_figheight(made.get_figheight() + 0.16 * max(chunk.sum() for chunk in chunks))
-    made.legend([artist for artist, _ in entries], labels, loc="outside lower center", ncols=columns)
+    made.legend(
+        [artist for artist, _ in entries],
+        labels,
+        loc="outside lower center",
+        ncols=columns,
+        columnspacing=1.2,
+    )
 
 
 def title(made: "Figure", text: object) -> None:
     """A line above the axes, for figures that differ only in whom they are about."""
     made.set_figheight(made.get_figheight() + 0.3)
-    made.suptitle(wrap(text, 60, 1), fontsize=11)
+    made.suptitle(wrap(text, 52, 1), fontsize=11)
 
 
-def log_axis(axes: "Axes", ticks: ArrayLike, most: int = 7) -> None:
+def log_axis(axes: "Axes", ticks: ArrayLike, most: int = 6) -> None:
     """A log2 x axis, labelled at as many of `ticks` as there is room for."""
     values = np.unique(np.asarray(ticks, dtype=float))
     gap, kept = np.ptp(np.log(values)) / (most + 1), [values[-1]]
@@ -105,17 +112,17 @@ def interval_rows(
     labels: Sequence[object], estimate: ArrayLike, low: ArrayLike, high: ArrayLike, xlabel: str
 ) -> tuple["Figure", "Axes"]:
     """A dot and a bar for each label, from top to bottom."""
-    names = [wrap(label, 30, 4) for label in labels]
+    names = [wrap(label, 22, 4) for label in labels]
     lines = max(name.count("\n") + 1 for name in names)
-    made, axes = figure(height=1.1 + len(names) * (0.16 + 0.16 * lines))
+    made, axes = figure(height=0.9 + len(names) * (0.16 + 0.16 * lines))
     rows = np.arange(len(names))
     axes.hlines(
         rows, np.asarray(low, dtype=float), np.asarray(high, dtype=float), color=COLOURS[0], linewidth=2
     )
     axes.plot(estimate, rows, "o", color=COLOURS[0], markersize=7)
     axes.set_yticks(rows, names)
-    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=wrap(xlabel, 44))
-    axes.locator_params(axis="x", nbins=5)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=wrap(xlabel, 32))
+    axes.locator_params(axis="x", nbins=4)
     axes.grid(axis="y", visible=False)
     return made, axes
 

@@ -1,37 +1,76 @@
 """Numbers and verdicts in words, the same way in every answer."""
 
 import math
+from collections.abc import Iterable
 
 from ..stats.intervals.interval import Interval, Verdict
+
+#: Anything smaller is what floating-point arithmetic leaves of zero.
+DUST = 1e-13
+MOST_DECIMALS = 6
 
 
 def decimals(*values: float) -> int:
     """Three for scores near 1; fewer for large numbers and more for small ones, up to six."""
     largest = max((abs(value) for value in values if math.isfinite(value)), default=0)
-    if largest == 0 or 0.01 <= largest < 10:
+    if largest < DUST or 0.01 <= largest < 10:
         return 3
-    return min(max(3 - math.floor(math.log10(largest)) - (largest < 1) * 2, 0), 6)
+    wanted = (1 if largest < 1 else 3) - math.floor(math.log10(largest))
+    return min(max(wanted, 0), MOST_DECIMALS)
+
+
+def interval_decimals(estimate: float, low: float, high: float) -> int:
+    """`decimals`, or as many more as it takes to tell the interval's ends apart."""
+    places = decimals(estimate, low, high)
+    while places < MOST_DECIMALS and DUST < high - low < 10**-places:
+        places += 1
+    return places
 
 
 def number(value: float, places: int | None = None) -> str:
     if not math.isfinite(value):
-        return "unknown" if math.isnan(value) else str(value)
+        return "unknown" if math.isnan(value) else str(value).replace("inf", "∞")
     places = decimals(value) if places is None else places
-    if abs(value) >= 1e12 or (0 < abs(value) < 1e-5 and places == 6):
+    if abs(value) >= 1e12 or (DUST <= abs(value) < 1e-5 and places == MOST_DECIMALS):
         return f"{value:.2e}"
     return f"{round(value, places) + 0.0:,.{places}f}"
+
+
+def amount(value: float) -> str:
+    """`number` for what may be a count: 463, and not 463.0."""
+    return number(value, 0 if abs(value) > 1 and float(value).is_integer() else None)
 
 
 def span(interval: Interval, unit: str = "") -> str:
     """Such as `0.012 AUC (95% interval 0.004 to 0.020)`."""
     values = (interval.estimate, interval.low, interval.high)
-    estimate, low, high = (number(value, decimals(*values)) for value in values)
-    bounds = f"{percent(interval.level)} interval {low} to {high}"
-    return f"{estimate} {unit}".rstrip() + f" ({'no interval' if math.isnan(interval.low) else bounds})"
+    estimate, low, high = (number(value, interval_decimals(*values)) for value in values)
+    bounded = math.isfinite(interval.low) or math.isfinite(interval.high)
+    bounds = f"{percent(interval.level)} interval {low} to {high}" if bounded else "no interval"
+    return f"{estimate} {unit}".rstrip() + f" ({bounds})"
+
+
+def change(gain: Interval, unit: str = "") -> str:
+    """Such as `a gain of 0.012 AUC (...)`. A negative gain reads as a loss of a positive amount."""
+    if gain.estimate <= -DUST:
+        return f"a loss of {span(Interval(-gain.estimate, -gain.high, -gain.low, gain.level), unit)}"
+    return f"a {'gain' if gain.estimate >= DUST else 'change'} of {span(gain, unit)}"
 
 
 def percent(level: float) -> str:
     return f"{round(100 * level, 2):g}%"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def listed(names: Iterable[object], most: int = 6, word: str = "and") -> str:
+    """Such as `a, b and c`, or `a, b and 9 more`."""
+    items = [str(name) for name in names]
+    if len(items) > most:
+        items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def round_up(size: float) -> int:
@@ -46,23 +85,32 @@ def judge(gain: Interval, min_effect: float, size: int, unit: str) -> tuple[Verd
     When it is unclear, the sentence says how much data would settle it four times in five, were the gain
     as estimated.
     """
-    from scipy.special import ndtri
-
     verdict, bar = gain.verdict(min_effect), f"the {number(min_effect)} worth acting on"
-    if verdict != "unclear":
-        return verdict, f"That is {'more' if verdict == 'yes' else 'less'} than {bar}."
-    distance = abs(gain.estimate - min_effect)
-    reach = gain.estimate - gain.low if gain.estimate > min_effect else gain.high - gain.estimate
-    if not math.isfinite(reach):
+    is_real = gain.low > DUST
+    if verdict == "yes":
+        return verdict, f"That is more than {bar}."
+    if verdict == "no":
+        return verdict, f"That is {'too steady to be chance, but ' if is_real else ''}less than {bar}."
+    if not math.isfinite(gain.high - gain.low):
         return verdict, "There is too little to go on for an interval."
-    reach *= 1 + ndtri(0.8) / ndtri((1 + gain.level) / 2)
-    if reach > 10 * distance:
-        return (
-            verdict,
-            f"It may be more or less than {bar}, and even 100 times the {unit} might not settle it.",
-        )
-    needed = round_up(size * (reach / distance) ** 2)
+    if abs(gain.estimate) < DUST:
+        return verdict, f"No difference showed at all, though {size:,} {unit} cannot rule out {bar}."
+    doubt = (
+        f"It is above zero, but may be less than {bar}" if is_real else f"It may be more or less than {bar}"
+    )
+    factor = _growth_to_settle(gain, min_effect)
+    if factor > 100:
+        return verdict, f"{doubt}, and even 100 times the {unit} might not settle it."
     return (
         verdict,
-        f"It may be more or less than {bar}; about {needed:,} {unit} in place of {size:,} should settle it.",
+        f"{doubt}; about {round_up(size * factor):,} {unit} in place of {size:,} should settle it.",
     )
+
+
+def _growth_to_settle(gain: Interval, min_effect: float) -> float:
+    from scipy.special import ndtri
+
+    distance = abs(gain.estimate - min_effect)
+    reach = gain.estimate - gain.low if gain.estimate > min_effect else gain.high - gain.estimate
+    reach *= 1 + ndtri(0.8) / ndtri((1 + gain.level) / 2)
+    return (reach / distance) ** 2 if reach < 100 * distance else math.inf

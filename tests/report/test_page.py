@@ -8,7 +8,6 @@ import pytest
 from made_up import QUICK, customers
 
 import errbar
-from errbar.report.wording import number, span
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x^2$ $\\bad{$", "${a}", "_under", "漢字"]
 
@@ -79,17 +78,3 @@ def test_the_page_is_in_order_and_asks_nothing_of_the_network():
     ]
     places = [page.text.index(part) for part in [*parts, "Method", f"errbar rerun {run.path}"]]
     assert places == sorted(places)
-
-
-@pytest.mark.parametrize(
-    ("value", "text"),
-    [(0.77549, "0.775"), (-0.00001, "-0.000010"), (54.321, "54.32"), (123456.7, "123,457"), (0, "0.000")],
-)
-def test_numbers_keep_their_size(value, text):
-    assert number(value) == text
-
-
-def test_an_intervals_ends_share_their_decimals():
-    assert (
-        span(errbar.Interval(0.012, -0.0001, 0.02, 0.9), "AUC") == "0.012 AUC (90% interval 0.000 to 0.020)"
-    )

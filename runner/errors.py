@@ -1,6 +1,8 @@
 """The error that users can mend, and the wording that its messages share."""
 
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 
 
@@ -20,6 +22,17 @@ def suggest(word: object, choices: Iterable[str]) -> str:
 
 class RunError(RuntimeError):
     """Work began and could not be finished. The message is short, and run.log has the rest."""
+
+
+class WorkerError(RunError):
+    """A worker process was lost or is unfit. The study is not at fault, so a resume can finish it."""
+
+
+def notify(text: str) -> None:
+    """A line on stderr. Work goes on if that is closed."""
+    with suppress(AttributeError, OSError, ValueError):
+        sys.stderr.write(f"{text}\n")
+        sys.stderr.flush()
 
 
 def no_brackets(text: str, parts: Iterable[str] = ()) -> str:

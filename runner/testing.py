@@ -7,6 +7,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from .config.overrides import changes_of, spell
+from .config.received import naming_plugins
 from .config.study import Source, load_study
 from .config.tree import nest
 from .data.dataset import Dataset
@@ -19,6 +20,7 @@ from .runs.plan import Loader, make_plan
 from .runs.reporting import redraw
 from .runs.rerun import rerun, resume
 from .runs.verify import table_differences
+from .store.folder import Folder
 from .store.journal import Journal
 from .store.result import Result
 from .store.run import Run
@@ -37,9 +39,12 @@ def check_experiment(study: Source, overrides: Sequence[str] = ()) -> None:
         # Spawned workers ask the most of a task: it must survive pickling.
         with patch.multiple(pool, COLD_SECONDS=0, WARM_SECONDS=0, can_fork=lambda: False):
             _assert_same(plain, run(study, [*common, "n_jobs=2"]), "in workers")
-        _assert_same(plain, _interrupted_and_resumed(study, [*common, "n_jobs=1"]), "after a resume")
-        _assert_same(plain, rerun(plain.path), "in a rerun")
-        redraw(plain.folder, list(plain.config.plugins))
+        plugins = list(plain.config.plugins)
+        named = [naming_plugins(plugins)]
+        stopped = _interrupted(study, [*common, "n_jobs=1"])
+        _assert_same(plain, resume(stopped.path, named), "after a resume")
+        _assert_same(plain, rerun(plain.path, named), "in a rerun")
+        redraw(plain.folder, plugins)
 
 
 def run_in_memory(data: Dataset | None, study: Source, overrides: Sequence[str] = ()) -> Result:
@@ -54,7 +59,7 @@ def run_in_memory(data: Dataset | None, study: Source, overrides: Sequence[str] 
     return make_plan(given | load_study(study), nest(changes_of(overrides)), Given()).perform(Stages())[0]
 
 
-def _interrupted_and_resumed(study: Source, overrides: list[str]) -> Run:
+def _interrupted(study: Source, overrides: list[str]) -> Folder:
     """Stop a run after its first batch, as Ctrl-C would."""
     plan, write = plan_of(study, overrides), Journal.write
 
@@ -65,7 +70,7 @@ def _interrupted_and_resumed(study: Source, overrides: list[str]) -> Run:
     folder = create_folder(plan)
     with patch.object(Journal, "write", write_and_stop), suppress(KeyboardInterrupt):
         execute(plan, folder, pool.Pool(), report=False)
-    return resume(folder.path)
+    return folder
 
 
 def _assert_same(a: Run, b: Run, when: str) -> None:

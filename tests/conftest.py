@@ -33,6 +33,12 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def no_progress_lines(monkeypatch):
+    """What a test prints must not depend on the speed of the machine."""
+    monkeypatch.setattr("errbar.parallel.progress.FIRST_SECONDS", float("inf"))
+
+
 @pytest.fixture
 def cli(capsys, monkeypatch):
     """Run a command line in this process, and return its status, stdout and stderr."""

@@ -1,6 +1,9 @@
 """`errbar check`: everything that a run does before its work starts."""
 
+from functools import cache
+
 from ..data.describe import describe
+from ..experiment.registry import announcing_imports
 from ..runs.plan import Loader, make_plan
 from ..runs.sweep import jobs_of
 from .arguments import parse_arguments
@@ -8,8 +11,10 @@ from .arguments import parse_arguments
 
 def check(args: list[str]) -> int:
     loader, readings, fits, names = Loader(), [], [], []
+    announce = cache(lambda code: print(f"Importing {code}, which runs its Python code."))
     for study, changes, _ in jobs_of(parse_arguments(args).overrides):
-        plan = make_plan(study, changes, loader)
+        with announcing_imports(announce):
+            plan = make_plan(study, changes, loader)
         if plan.data:
             readings.append(f"{describe(plan.data).rstrip()}\n\n{plan.summary()}\n")
         models = f" with {', '.join(model.label for model in plan.models)}" if plan.models else ""

@@ -2,11 +2,15 @@
 
 import gc
 import importlib
+import io
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
+from typing import Any
 
-from ..errors import InputError, RunError
+from ..errors import InputError, RunError, notify
 
 HELP = """\
 errbar runs machine-learning experiments and answers with error bars.
@@ -61,8 +65,29 @@ def route(args: Sequence[str]) -> int:
         command = getattr(importlib.import_module(f".{module}", __package__), function)
         return command(list(args[1:] if args[0] in COMMANDS else args))
     except (InputError, RunError, KeyboardInterrupt) as error:
-        print(str(error) or "Interrupted.", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        notify("\n".join([str(error) or "Interrupted.", *getattr(error, "__notes__", ())]))
         return 2 if isinstance(error, InputError) else 1
+
+
+class _Forgiving(io.FileIO):
+    """For stderr: that nobody reads the notices any more is no reason to end a run."""
+
+    def write(self, content: Any) -> int:
+        try:
+            return super().write(content)
+        except OSError:
+            return len(content)
+
+
+def _prepare_streams() -> None:
+    # A closed stream's number would go to the next file opened, and a library's messages with it.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
+    sys.stdout = sys.stdout or io.TextIOWrapper(io.FileIO(1, "w", closefd=False))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    stderr, encoding = _Forgiving(2, "w", closefd=False), sys.stdout.encoding
+    sys.stderr = io.TextIOWrapper(stderr, encoding, "backslashreplace", write_through=True)
 
 
 def main() -> None:
@@ -72,12 +97,15 @@ def main() -> None:
     quiet = "ignore:resource_tracker:UserWarning"
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, [os.environ.get("PYTHONWARNINGS"), quiet]))
     gc.set_threshold(50_000)  # imports make many objects and little garbage
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    _prepare_streams()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = route(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:  # as with `errbar runs | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
+    if status and threading.active_count() > 1:
+        os._exit(status)  # an interrupted fit may still be running, and must not hold up or crash the exit
     gc.freeze()  # spares the exit a last search of them all
     sys.exit(status)

@@ -2,7 +2,6 @@
 
 from ..config.overrides import changes_of
 from ..config.tree import Tree
-from ..config.yaml_text import read_saved
 from ..errors import InputError
 from ..runs import rerun as repeat
 from ..runs.reporting import redraw
@@ -21,10 +20,8 @@ def rerun(args: list[str]) -> int:
     if not run.differences and (change := method_change(old.record, run.record)):
         print(f"Note: {change}.")
     if run.differences is None:
-        print(
-            f"This is a new run, since it changes {', '.join(parent['changed'])}. Its parent is "
-            f"{parent['path']}"
-        )
+        why = f"it changes {', '.join(parent['changed'])}" if parent["changed"] else "the first has no tables"
+        print(f"This is a new run, since {why}. Its parent is {parent['path']}")
         return int(run.status != "complete")
     if not run.differences:
         print(f"Every table is identical to that of {parent['path']}")
@@ -39,7 +36,7 @@ def rerun(args: list[str]) -> int:
 
 def resume(args: list[str]) -> int:
     folder = _folder(args, "resume RUN")
-    with sweep_shown(folder):
+    with folder.reading(), sweep_shown(folder):
         repeat.resume(folder.path, args[1:])
     return 0
 
@@ -47,7 +44,8 @@ def resume(args: list[str]) -> int:
 def report(args: list[str]) -> int:
     folder = _folder(args, "report RUN [plugins=DIR]")
     Run(folder).require_answers()
-    redraw(folder, plugin_folders(args[1:]))
+    with folder.reading():
+        redraw(folder, plugin_folders(args[1:]))
     print(f"Report: {folder.path / 'report.html'}")
     return 0
 
@@ -56,6 +54,11 @@ def diff(args: list[str]) -> int:
     if len(args) != 2:
         raise InputError("Usage: errbar diff RUN RUN")
     a, b = map(Folder.open, args)
+    for folder in (a, b):
+        with folder.reading():  # each against itself, so that damage is blamed on the right one
+            study_changes(_config(folder), {})
+            table_differences(folder, folder)
+            likely_causes(folder, folder)
     changes = study_changes(_config(a), _config(b))
     _list("Settings", [f"{key}: {old} -> {new}" for key, (old, new) in changes.items()] or ["the same"])
     _list("Tables", table_differences(a, b) or ["identical"])
@@ -83,10 +86,11 @@ def _folder(args: list[str], usage: str) -> Folder:
 def _config(folder: Folder) -> Tree:
     if folder.is_sweep:
         return {f"job {job.number}": job.config for job in stored_jobs(folder)}
-    return read_saved(folder.path / "config.yaml")
+    return folder.read_config()
 
 
 def _list(title: str, lines: list[str]) -> None:
-    print(f"{title}:", *(f"  {line}" for line in lines[:30]), sep="\n")
+    printable = ("".join(each if each.isprintable() else " " for each in line) for line in lines[:30])
+    print(f"{title}:", *(f"  {line}" for line in printable), sep="\n")
     if len(lines) > 30:
         print(f"  and {len(lines) - 30:,} more")

@@ -2,11 +2,11 @@
 
 import os
 import shlex
-import sys
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, notify
 from ..read.files import file_digest
 from ..read.settings import PATH_KEYS
 from .overrides import spell
@@ -14,6 +14,8 @@ from .tree import Tree
 
 #: A moved input is looked for in the run's folder and in this many above it.
 LEVELS_UP = 4
+
+_say_once = lru_cache(maxsize=1)(notify)  # and not for each job of a sweep
 
 
 def received(config: Tree, record: Tree, folder: Path, given: Collection[str], command: str) -> Tree:
@@ -23,7 +25,7 @@ def received(config: Tree, record: Tree, folder: Path, given: Collection[str], c
     """
     if record.get("plugins") and "plugins" not in given:
         folders = [_plugin_folder(each, record, config, folder) for each in config.get("plugins") or ["DIR"]]
-        named = shlex.quote(f"plugins={folders[0] if len(folders) == 1 else spell(folders)}")
+        named = shlex.quote(naming_plugins(folders))
         raise InputError(
             f"plugins: this run used {', '.join(map(repr, record['plugins']))}. A plug-in is Python code, "
             f"which errbar imports only when you name its folder. If you trust it, run: {command} {named}"
@@ -31,15 +33,20 @@ def received(config: Tree, record: Tree, folder: Path, given: Collection[str], c
     if config.get("backend") == "dask" and "scheduler" not in given:
         config = config | {"backend": "local", "scheduler": None}
         if "backend" not in given:
-            print("This runs here. To use the run's Dask cluster, add scheduler=ADDRESS.", file=sys.stderr)
+            _say_once(f"{folder.name} runs on this machine. To use a Dask cluster, add scheduler=ADDRESS.")
     at_home = os.path.realpath(str(config.get("output_dir"))) == os.path.realpath(_home(folder, record))
     return config | {"plugins": []} | ({} if at_home else {"output_dir": str(Path("outputs").absolute())})
+
+
+def naming_plugins(folders: list[str]) -> str:
+    """The override that names these plug-in folders."""
+    return f"plugins={folders[0] if len(folders) == 1 else spell(folders)}"
 
 
 def received_study(study: Tree, record: Tree, file: Path, given: Collection[str]) -> Tree:
     """A run's config.yaml as a study. That may run on other data, so a file that is still there stands."""
     data = study["data"] if isinstance(study.get("data"), dict) else {}
-    there = [f"data.{key}" for key in PATH_KEYS if os.path.exists(str(data.get(key)))]
+    there = [f"data.{key}" for key in PATH_KEYS if os.path.isfile(str(data.get(key)))]
     folder = file.absolute().parent
     study = located(study, record, folder, [*given, *there])
     return received(study, record, folder, given, f"errbar {shlex.quote(str(file))}")
@@ -62,7 +69,13 @@ def located(config: Tree, record: Tree, folder: Path, given: Collection[str] = (
 
 
 def _has_digest(file: str, digest: str) -> bool:
-    return os.access(file, os.R_OK) and file_digest(Path(file)) == digest
+    return os.access(file, os.R_OK) and _digest(Path(file), Path(file).stat().st_ctime_ns) == digest
+
+
+@lru_cache(maxsize=64)
+def _digest(file: Path, changed: int) -> str:
+    """The jobs of a sweep ask about the same files."""
+    return file_digest(file)
 
 
 def _plugin_folder(saved: str, record: Tree, config: Tree, folder: Path) -> str:

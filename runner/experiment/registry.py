@@ -2,12 +2,17 @@
 
 import hashlib
 import importlib
+import os
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
-from types import ModuleType
-from typing import TypeVar
+from types import CodeType, ModuleType
+from typing import Any, TypeVar
 
 import cloudpickle
 
@@ -20,6 +25,7 @@ Class = TypeVar("Class", bound=type[Experiment])
 _BUILT_IN = "errbar.experiments."
 _PLUGIN = "errbar_plugin_"
 _registered: dict[str, type[Experiment]] = {}
+_announce: ContextVar[Callable[[str], None]] = ContextVar("announce", default=lambda name: None)
 
 
 def register(name: str) -> Callable[[Class], Class]:
@@ -45,23 +51,36 @@ def known(name: str) -> type[Experiment] | None:
     return _registered.get(name)
 
 
+@contextmanager
+def announcing_imports(announce: Callable[[str], None]) -> Iterator[None]:
+    """Call `announce` with each plug-in's path and each outside module's name, before it is imported."""
+    token = _announce.set(announce)
+    try:
+        yield
+    finally:
+        _announce.reset(token)
+
+
 class Plugins:
-    """The Python files of the folders in `plugins`, each loaded only when it is needed."""
+    """The Python files and packages in the folders of `plugins`, each loaded only when it is needed."""
 
     def __init__(self, folders: Sequence[str]) -> None:
         for folder in folders:
             if not Path(folder).is_dir():
                 cure = "Write several as [a, b]." if "," in folder else "Name the folder that holds the file."
                 raise InputError(f"plugins: {folder} is not a folder. {cure}")
-        self.files = [file for folder in folders for file in sorted(Path(folder).glob("[!_.]*.py"))]
-        #: The SHA-256 of each file that the run uses, by its name.
+        entries = [path for folder in folders for path in sorted(Path(folder).absolute().glob("[!_.]*"))]
+        self.paths = [
+            path for path in entries if path.suffix == ".py" or os.path.isfile(path / "__init__.py")
+        ]
+        #: The SHA-256 of each plug-in that the run uses, by its name.
         self.used: dict[str, str] = {}
 
     def experiment(self, name: str) -> type[Experiment]:
         if name not in catalogue.names("experiment"):
-            for file in sorted(self.files, key=lambda file: file.stem != name):
-                if found := self._experiments_in(file).get(name):
-                    self.used[file.name] = _digest(file)
+            for path in sorted(self.paths, key=lambda path: path.stem != name):
+                if found := self._experiments_in(path).get(name):
+                    self.used[path.name] = _digest(path)
                     return found
         if found := known(name):
             return found
@@ -69,41 +88,63 @@ class Plugins:
         raise InputError(f"experiment: there is none called '{name}'. {suggest(name, names)}")
 
     def experiments(self) -> dict[str, type[Experiment]]:
-        return {name: cls for file in self.files for name, cls in self._experiments_in(file).items()}
+        return {name: cls for path in self.paths for name, cls in self._experiments_in(path).items()}
 
     def import_module(self, name: str) -> ModuleType:
-        """For an estimator's dotted name, whose module may be a plug-in file."""
-        for file in self.files:
-            if file.stem == name:
-                self.used[file.name] = _digest(file)
-                return _load(file)
+        """For an estimator's dotted name, whose module may be a plug-in or lie in one."""
+        top, dot, inner = name.partition(".")
+        for path in self.paths:
+            if path.stem == top:
+                self.used[path.name] = _digest(path)
+                return importlib.import_module(_load(path).__name__ + dot + inner)
+        if top not in ("sklearn", "errbar"):
+            _announce.get()(name)
         return importlib.import_module(name)
 
-    def _experiments_in(self, file: Path) -> dict[str, type[Experiment]]:
-        classes = [each for each in vars(_load(file)).values() if isinstance(each, type)]
+    def _experiments_in(self, path: Path) -> dict[str, type[Experiment]]:
+        top = _load(path).__name__
+        modules = [module for name, module in sys.modules.copy().items() if name.partition(".")[0] == top]
+        classes = [each for module in modules for each in vars(module).values() if isinstance(each, type)]
         return {cls.name: cls for cls in classes if issubclass(cls, Experiment) and "name" in vars(cls)}
 
 
-def _digest(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+class _FromSource(SourceFileLoader):
+    """Cached bytecode goes by a file's size and second, and so can outlive a quick edit."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
 
 
-def _load(file: Path) -> ModuleType:
-    """Named by its place and content, so that an edited file is never mistaken for its earlier self."""
-    name = _PLUGIN + hashlib.sha256(bytes(file) + file.read_bytes()).hexdigest()[:16]
+def _digest(path: Path) -> str:
+    if not path.is_dir():
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    files = [(file.relative_to(path).as_posix(), _digest(file)) for file in sorted(path.rglob("*.py"))]
+    return hashlib.sha256(repr(files).encode()).hexdigest()
+
+
+def _load(path: Path) -> ModuleType:
+    """Named by its place and content, so that an edited plug-in is never mistaken for its earlier self."""
+    name = _PLUGIN + hashlib.sha256(bytes(path) + _digest(path).encode()).hexdigest()[:16]
+    _announce.get()(str(path))
     if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(file)
+        file = str(path / "__init__.py" if path.is_dir() else path)
+        for package in (str(each.parent) for each in path.rglob("__init__.py")):
+            sys.path_importer_cache[package] = FileFinder(package, (_FromSource, [".py"]))
+        spec: Any = spec_from_file_location(name, file, loader=_FromSource(name, file))
+        module = sys.modules[name] = module_from_spec(spec)
         try:
-            exec(compile(file.read_bytes(), file, "exec"), vars(module))
+            spec.loader.exec_module(module)
         except Exception as error:
             del sys.modules[name]
-            lines = [
-                frame.lineno
-                for frame in traceback.extract_tb(error.__traceback__)
-                if frame.filename == str(file)
-            ]
-            where = f"{file}, line {lines[-1]}" if lines else file
-            raise InputError(f"plugins: {where}: {type(error).__name__}: {error}") from None
-        cloudpickle.register_pickle_by_value(module)  # workers cannot import it
+            raise InputError(f"plugins: {_place(error, path)}: {type(error).__name__}: {error}") from None
+        cloudpickle.register_pickle_by_value(module)  # with its submodules, as workers cannot import them
     return sys.modules[name]
+
+
+def _place(error: Exception, plugin: Path) -> str:
+    frames = [
+        each
+        for each in traceback.extract_tb(error.__traceback__)
+        if Path(each.filename).is_relative_to(plugin)
+    ]
+    return f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else str(plugin)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import RunError
 from ..parallel.pool import Pool
-from ..parallel.progress import progress
+from ..parallel.progress import Pace, progress
 from ..store import records
 from ..store.journal import Journal
 
@@ -24,6 +24,7 @@ class Stages:
         self.pool, self.journal, self.log, self.show_progress = pool or Pool(), journal, log, show_progress
         self.warnings: Counter[str] = Counter()
         self._names: set[str] = set()
+        self._pace = Pace()
 
     def run(
         self,
@@ -47,7 +48,8 @@ class Stages:
         self.log(f"stage {stage}: {len(waiting)} of {len(seconds)} batches to run")
         errors: Counter[str] = Counter()
         outcomes = self.pool.map(partial(_encoded, function), shared, batch, waiting)
-        with progress(stage, sum(waiting.values()), show=self.show_progress) as advance, closing(outcomes):
+        shown = progress(stage, sum(waiting.values()), show=self.show_progress, pace=self._pace)
+        with shown as advance, closing(outcomes):
             for outcome in outcomes:
                 advance(seconds[outcome.index])
                 if outcome.error:

@@ -8,16 +8,20 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ProcessPoolExecutor, wait
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, ParallelBackendBase
-from joblib.externals.loky import ProcessPoolExecutor
 from joblib.parallel import LokyBackend
 
+from .isolation import end_openmp_threads
+
 _STOPS = {signal.SIGINT, signal.SIGTERM}
+#: Arrow's allocator, and a thread of our own in the moment of its ending.
+_HARMLESS_THREADS = {b"jemalloc_bg_thd\n", b"errbar\n"}
 
 #: In a forked worker, the job that it was forked with.
 _job: Callable[[int], Any]
@@ -26,8 +30,8 @@ _job: Callable[[int], Any]
 def can_fork() -> bool:
     """Another thread might hold a lock that the copy would wait on for ever.
 
-    The idle threads of Arrow, its allocator and OpenBLAS do no harm, as those libraries prepare for a fork.
-    Libraries that do not, such as Polars and JAX, give their threads names of their own.
+    The idle threads of Arrow and OpenBLAS do no harm, as those libraries prepare for a fork. Libraries that
+    do not, such as Polars and JAX, give their threads names of their own.
     """
     # A daemon may have no children, which joblib's own back end heeds.
     if sys.platform != "linux" or multiprocessing.current_process().daemon or threading.active_count() > 1:
@@ -36,7 +40,7 @@ def can_fork() -> bool:
         names = {path.read_bytes() for path in Path("/proc/self/task").glob("*/comm")}
     except OSError:  # a thread has just ended
         return can_fork()
-    return len(names - {b"jemalloc_bg_thd\n"}) == 1
+    return len(names - _HARMLESS_THREADS) <= 1
 
 
 class Spawned(LokyBackend):
@@ -44,9 +48,19 @@ class Spawned(LokyBackend):
 
     def __init__(self) -> None:
         super().__init__(inner_max_num_threads=1, initializer=_start_worker, initargs=(os.getpid(),))
+        self.unfinished: set[Future] = set()
+
+    def submit(self, func: Callable[[], Any], callback: Callable[[Future], Any] | None = None) -> Future:
+        self.unfinished.add(future := super().submit(func, callback))
+        future.add_done_callback(self.unfinished.discard)
+        return future
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
-        _drop_waiting(self._workers, self.parallel)
+        # Asked to kill its workers, loky trips over the calls that still wait. It bears their death well.
+        for child in multiprocessing.active_children():
+            if child.name.startswith("LokyProcess"):
+                child.terminate()
+        wait(self.unfinished.copy(), timeout=1)
         super().abort_everything(ensure_ready)
 
 
@@ -58,54 +72,55 @@ class Forked(ParallelBackendBase):
     def __init__(self, job: Callable[[int], Any]) -> None:
         super().__init__()
         self.job = job
+        self.copies: set[BaseProcess] = set()
 
     def effective_n_jobs(self, n_jobs: int) -> int:
-        return n_jobs
+        return max(n_jobs, 2)  # told of one worker, joblib would do the work itself
 
     def configure(self, n_jobs: int, parallel: Parallel, **options: Any) -> int:
         self.parallel = parallel
-        self._workers = ProcessPoolExecutor(
-            n_jobs,
-            context=multiprocessing.get_context("fork"),
-            initializer=_start_copy,
-            initargs=(os.getpid(), self.job),
-        )
-        return n_jobs
+        context = multiprocessing.get_context("fork")
+        self.executor = ProcessPoolExecutor(n_jobs, context, _start_copy, (os.getpid(), self.job))
+        return self.effective_n_jobs(n_jobs)
 
     def submit(self, func: Callable[[], Any], callback: Callable[[Future], Any]) -> Future:
-        # The first call forks, and a copy must not answer Ctrl-C as the parent would.
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
-        try:
-            future = self._workers.submit(func)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        future = self.executor.submit(func) if self.copies else self._fork_for(func)
         future.add_done_callback(callback)
         return future
+
+    def _fork_for(self, func: Callable[[], Any]) -> Future:
+        """The first call forks, and a copy must not answer Ctrl-C as the parent would."""
+        end_openmp_threads()
+        others = set(multiprocessing.active_children())
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+        try:
+            return self.executor.submit(func)
+        finally:
+            self.copies = set(multiprocessing.active_children()) - others
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
     def retrieve_result_callback(self, future: Future) -> Any:
         return future.result()
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
-        _drop_waiting(self._workers, self.parallel)
-        self._workers.shutdown(kill_workers=True)
+        for copy in self.copies:
+            copy.kill()
+        self.executor.shutdown(wait=False)  # it may be reading the first half of a result
 
     def terminate(self) -> None:
-        self._workers.shutdown()
-        # The executor's threads take a moment to leave, and the next call must find them gone.
-        deadline = time.monotonic() + 0.5
-        while not can_fork() and time.monotonic() < deadline:
-            time.sleep(0.001)
+        self.executor.shutdown()
+
+
+def let_threads_leave() -> None:
+    """Those that served forked workers take a moment, and the next call must find them gone."""
+    deadline = time.monotonic() + 0.5
+    while not can_fork() and time.monotonic() < deadline:
+        time.sleep(0.001)
 
 
 def inherited(index: int) -> Any:
     """Run a forked worker's job, so that only a number is sent, and neither data nor code."""
     return _job(index)
-
-
-def _drop_waiting(workers: ProcessPoolExecutor, parallel: Parallel) -> None:
-    """loky, killing its workers, drops the waiting calls but not their numbers, and trips over those."""
-    with parallel._lock, workers._work_ids.mutex:  # under joblib's lock no further call is on its way in
-        workers._work_ids.queue.clear()
 
 
 def _start_copy(parent: int, job: Callable[[int], Any]) -> None:

@@ -1,16 +1,18 @@
 """What surrounds every batch, wherever it runs."""
 
-import sys
+import pickle
+import threading
 import traceback
-import warnings
-from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from ..errors import WorkerError
+from .isolation import counted_warnings, one_thread
+
+#: On a cluster's worker, the last shared object that it unpickled.
+_opened: dict[str, Any] = {}
+_opening = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -25,26 +27,26 @@ class Outcome:
 def run_batch(function: Callable[[Any, Any], Any], shared: Any, batch: Any, index: int) -> Outcome:
     """Never raises for the batch's own fault, which would make joblib drop the other batches."""
     value = error = None
-    with one_thread(), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with one_thread(), counted_warnings() as counts:
         try:
             value = function(shared, batch)
         except (Exception, SystemExit) as raised:
             error = (f"{type(raised).__name__}: {raised}", traceback.format_exc())
-    seen = Counter(f"{each.category.__name__}: {_first_line(each.message)}" for each in caught)
-    return Outcome(index, value, dict(seen), error)
+    return Outcome(index, value, dict(counts), error)
 
 
-def one_thread() -> AbstractContextManager[Any]:
-    """The number of BLAS threads changes a result's last bits, so it is one everywhere."""
-    return _controller(len(sys.modules)).limit(limits=1)
-
-
-@lru_cache(maxsize=1)
-def _controller(n_modules: int) -> ThreadpoolController:
-    """Finding the loaded libraries takes milliseconds, and only an import can add one."""
-    return ThreadpoolController()
-
-
-def _first_line(message: object) -> str:
-    return str(message).strip().partition("\n")[0][:200]
+def run_sealed(work: bytes, shared: bytes, key: str, index: int) -> Outcome:
+    """On a cluster: `work` is a pickled function and batch, and `key` names the pickled `shared`."""
+    try:
+        function, batch = pickle.loads(work)
+        with _opening:
+            if key not in _opened:
+                _opened.clear()
+                _opened[key] = pickle.loads(shared)
+            opened = _opened[key]
+    except Exception as error:
+        raise WorkerError(
+            f"A Dask worker cannot load its work ({type(error).__name__}: {error}). "
+            "Install there the packages that the study uses here."
+        ) from None
+    return run_batch(function, opened, batch, index)

@@ -5,15 +5,18 @@ import sqlite3
 import sys
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..config.derived import DERIVED
+from ..config.received import naming_plugins
 from ..config.schema import Config
 from ..config.yaml_text import dump_yaml
-from ..errors import InputError, RunError
+from ..errors import InputError, RunError, WorkerError
 from ..experiment.stages import Stages
+from ..parallel.isolation import process_held
 from ..parallel.pool import Pool
 from ..parallel.signals import sigterm_interrupts
 from ..store import provenance
@@ -25,7 +28,8 @@ from .plan import Plan
 from .reporting import report_run
 from .verify import study_digest
 
-JOURNAL = "journal.sqlite"
+#: Failures that are no fault of the study, which a resume can therefore get past.
+_OUTSIDE = WorkerError | BrokenExecutor | OSError | MemoryError | sqlite3.Error
 
 
 def open_pool(config: Config) -> Pool:
@@ -68,43 +72,52 @@ def start(plan: Plan, **extra: Any) -> Run:
 
 def execute(plan: Plan, folder: Folder, pool: Pool, *, report: bool, show_progress: bool = True) -> None:
     with alive(folder):
-        with closing(Journal(folder.path / JOURNAL)) as journal:
+        with closing(Journal(folder)) as journal:
             result, splits = plan.perform(Stages(pool, journal, folder.log, show_progress))
         folder.update(splits=splits, tables=save_result(folder, result))
         for finding in result.findings:
             folder.log(f"{finding.severity} {finding.code}: {finding.text}")
         if report:
             report_run(folder, plan.experiment)
-    (folder.path / JOURNAL).unlink()  # it may hold per-row predictions
+    journal.discard()  # it may hold per-row predictions
 
 
 @contextmanager
 def alive(folder: Folder) -> Iterator[None]:
     """Hold the folder while work goes on, and record how the work ends."""
-    resume = f"Finish it with: errbar resume {shlex.quote(str(folder.path))}"
-    with folder.locked(wait=0.5), sigterm_interrupts():
-        try:
+    with folder.locked(wait=0.5), sigterm_interrupts(), process_held():
+        with folder.reading():
             folder.update(status="running", error=None)
             folder.log("started")
+        try:
             yield
             folder.log("complete")
             folder.update(status="complete", finished=now())
         except KeyboardInterrupt:
             _record_end(folder, "interrupted", "interrupted")
-            raise KeyboardInterrupt(f"Interrupted. {resume}") from None
+            raise KeyboardInterrupt(f"Interrupted. {_how_to_finish(folder)}") from None
         except (InputError, RunError) as error:
             _record_end(folder, "failed", str(error))
             error.add_note(f"The log is {folder.path / 'run.log'}")
+            if isinstance(error, _OUTSIDE):
+                error.add_note(_how_to_finish(folder))
             raise
         except (Exception, SystemExit) as error:  # a plug-in's sys.exit(0) is no success
             reason = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
             _record_end(folder, "failed", reason)
             failure = RunError(reason)
-            outside = (
-                isinstance(error, OSError | MemoryError | sqlite3.Error) or "Worker" in type(error).__name__
-            )
-            failure.add_note(resume if outside else f"The traceback is in {folder.path / 'run.log'}")
+            log = f"The traceback is in {folder.path / 'run.log'}"
+            failure.add_note(_how_to_finish(folder) if isinstance(error, _OUTSIDE) else log)
             raise failure from error
+
+
+def _how_to_finish(folder: Folder) -> str:
+    config, words = folder.read_config(), ["errbar", "resume", str(folder.path)]
+    if config.get("plugins"):
+        words.append(naming_plugins(config["plugins"]))
+    if config.get("backend") == "dask":
+        words.append(f"scheduler={config.get('scheduler')}")
+    return f"Finish it with: {shlex.join(words)}"
 
 
 def _record_end(folder: Folder, status: str, reason: str) -> None:

@@ -1,24 +1,32 @@
 """Go back to a stored run: run it again and compare, or finish it."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import pandas as pd
 
 from ..config.derived import DERIVED, marked, spelled
 from ..config.overrides import changes_of, typed_key
+from ..config.received import located, received
 from ..config.tree import Tree, flatten, merge, nest
-from ..config.yaml_text import read_saved
 from ..errors import InputError, RunError
 from ..store.folder import Folder, Stored
 from ..store.run import Run
 from .execute import execute, open_pool, opening_record, start
 from .plan import Loader, Plan, make_plan
 from .sweep import Job, create_sweep, run_sweep, stored_jobs
-from .verify import OPERATIONAL, check_unchanged, likely_causes, study_changes, table_differences
+from .verify import (
+    OPERATIONAL,
+    changed_keys,
+    check_found,
+    check_unchanged,
+    likely_causes,
+    study_changes,
+    table_differences,
+)
 
 
 def rerun(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> Run:
@@ -26,39 +34,31 @@ def rerun(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | No
 
     Overrides that change the study make a new run that only records its parent.
     """
-    old, loader = Folder.open(folder), Loader(data)
-    stored, changes = _jobs(old), changes_of(overrides)
-    _check_overrides(stored, changes)
-    if not Path(stored[0].config["output_dir"]).is_dir():  # the run comes from another machine
-        changes.setdefault("output_dir", "outputs")
-    jobs = []
-    changed: Tree = {}
-    for job in stored:
-        plan = _plan(job, changes, loader, plugins=False)
-        jobs.append(replace(job, config=plan.config.saved(), record=opening_record(plan)))
-        changed |= study_changes(job.config, jobs[-1].config)
-    if not set(changes) - set(OPERATIONAL):  # a setting that a later release added is no change of study
-        changed = {key: pair for key, pair in changed.items() if key in changes}
-    for key, swept in product(changed, stored[0].swept):
-        if "." in swept and _overlap(key, swept):  # in passing, as a new kind drops a model's parameters
-            raise _swept_error(", ".join(changes_of(overrides)), swept)
-    if not changed and not (old.path / "answers.json").exists():
-        raise InputError(
-            f"{old.path} is {old.status} and has no tables to compare. Try: errbar resume {old.path}"
+    old, changes, loader = Folder.open(folder), changes_of(overrides), Loader(data)
+    with old.reading():
+        stored = _jobs(old, changes, _command("rerun", old, overrides))
+        jobs: list[Job] = []
+        for job in stored:
+            plan = _plan(job, changes, loader)
+            jobs.append(replace(job, config=plan.config.saved(), record=opening_record(plan)))
+        changed = _changed_settings(stored, jobs, changes)
+        resumable = not any(
+            _why_not_resumable(job, new.record) for job, new in zip(stored, jobs, strict=True)
         )
-    parent = {"path": str(old.path), "changed": list(changed)}
+        if not changed and not old.has("answers.json") and old.status != "complete" and resumable:
+            raise InputError(
+                f"{old.path} is {old.status} and has no tables to compare. "
+                f"Try: {_command('resume', old, overrides)}"
+            )
+    parent = {"path": str(old.path), "changed": changed}
     if old.is_sweep:
         new = create_sweep(jobs, parent=parent)
         with suppress(RunError):  # a failed job is in sweep.csv, and is compared like the rest
             run_sweep(new, jobs, loader)
     else:
         new = start(plan, parent=parent).folder
-    if not changed:
-        differences = table_differences(old, new)
-        new.update(
-            parent=parent
-            | {"differences": differences, "causes": likely_causes(old, new) if differences else []}
-        )
+    if not changed and old.has("answers.json"):
+        new.update(parent=parent | _comparison(old, new))
     return Run(new)
 
 
@@ -69,15 +69,15 @@ def resume(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | N
         raise InputError(
             f"{refused[0]}: a resume cannot change this. Use errbar rerun, which makes a new run."
         )
-    with stored.locked():
-        if stored.record["status"] == "complete":
-            return Run(stored)
-    planned, jobs = _jobs(stored), []
-    _check_overrides(planned, changes)
-    for job in planned:
-        plan = _plan(job, changes, loader, plugins=True)
-        jobs.append(replace(job, config=plan.config.saved()))
-        _check_resumable(job, plan)
+    if stored.status == "complete":
+        return Run(stored)
+    jobs = []
+    with stored.locked(), stored.reading():
+        for job in _jobs(stored, changes, _command("resume", stored, overrides)):
+            plan = _plan(job, changes, loader)
+            if reason := _why_not_resumable(job, opening_record(plan)):
+                raise InputError(f"{reason}, or start afresh with: {_command('rerun', stored, overrides)}")
+            jobs.append(replace(job, config=plan.config.saved()))
     if stored.is_sweep:
         run_sweep(stored, jobs, loader)
     else:
@@ -86,13 +86,60 @@ def resume(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | N
     return Run(stored)
 
 
-def _jobs(folder: Folder) -> list[Job]:
-    """A single run is like a sweep of one job."""
+def stored_plan(
+    folder: Folder, overrides: Sequence[str] = (), data: pd.DataFrame | None = None, *, command: str
+) -> Plan:
+    """A single run's plan again, on the data that it used, wherever that is now.
+
+    `command` is the user's own, for the message that asks for `plugins=` to be added to it.
+    """
+    changes = changes_of(overrides)
+    with folder.reading():
+        return _plan(_jobs(folder, changes, command)[0], changes, Loader(data))
+
+
+def _command(verb: str, folder: Folder, overrides: Sequence[str]) -> str:
+    return shlex.join(
+        ["errbar", verb, str(folder.path), *([overrides] if isinstance(overrides, str) else overrides)]
+    )
+
+
+def _jobs(folder: Folder, changes: Tree, command: str) -> list[Job]:
+    """The stored jobs, as they may run here. A single run is like a sweep of one job."""
     if not folder.is_sweep:
-        return [Job(0, {}, read_saved(folder.path / "config.yaml"), folder.record)]
-    if not (jobs := stored_jobs(folder)):
+        jobs = [Job(0, {}, folder.read_config(), folder.record)]
+    elif not (jobs := stored_jobs(folder)):
         raise InputError(f"{folder.path} ended before its sweeper chose a job. Start it again.")
-    return jobs
+    _check_overrides(jobs, changes)
+
+    def here(job: Job) -> Job:
+        # An adaptive sweep's jobs have the records of their own folders, which lie inside the sweep's.
+        path = folder.job(job.number).path if folder.is_sweep and "swept" in job.record else folder.path
+        config = located(job.config, job.record, path, changes)
+        return replace(job, config=received(config, job.record, path, changes, command))
+
+    return [here(job) for job in jobs]
+
+
+def _changed_settings(stored: Sequence[Job], jobs: Sequence[Job], changes: Tree) -> list[str]:
+    changed: Tree = {}
+    for before, after in zip(stored, jobs, strict=True):
+        changed |= study_changes(before.config, after.config)
+    if not set(changes) - set(OPERATIONAL):  # a setting that a later release added is no change of study
+        return [key for key in changed if key in changes]
+    for key, swept in product(changed, stored[0].swept):
+        if "." in swept and _overlap(key, swept):  # in passing, as a new kind drops a model's parameters
+            raise _swept_error(", ".join(changes), swept)
+    return list(changed)
+
+
+def _comparison(old: Folder, new: Folder) -> Tree:
+    try:
+        with old.reading():
+            differences = table_differences(old, new)
+            return {"differences": differences, "causes": likely_causes(old, new) if differences else []}
+    except InputError as error:
+        return {"differences": ["the first run's tables cannot be compared"], "causes": [str(error)]}
 
 
 def _check_overrides(jobs: Sequence[Job], changes: Tree) -> None:
@@ -122,7 +169,7 @@ def _swept_error(key: str, swept: str) -> InputError:
     )
 
 
-def _plan(job: Job, changes: Tree, loader: Loader, *, plugins: bool) -> Plan:
+def _plan(job: Job, changes: Tree, loader: Loader) -> Plan:
     other_data = "data.name" in changes
     if "frame" in job.record["inputs"] and loader.frame is None and not other_data:
         raise InputError("This run was made from a DataFrame. From Python, give the same one again as data=.")
@@ -130,26 +177,25 @@ def _plan(job: Job, changes: Tree, loader: Loader, *, plugins: bool) -> Plan:
         raise InputError(
             "This run was not made from a DataFrame, so data= cannot be checked. Start a new run."
         )
+    if not other_data:
+        check_found(job.config, job.record, changes)
     study, tree = marked(job.config, job.record), nest(changes)
     if study_changes(job.config, merge(job.config, tree)):
         plan = make_plan(study, tree, loader)
     else:  # the same study, perhaps with its files moved: every value stands
         plan = replace(make_plan(job.config, tree, loader), derived=spelled(job.config, study[DERIVED]))
     if not other_data:
-        check_unchanged(job.record, plan, plugins=plugins)
+        check_unchanged(job.record, plan, plugins=False)
     return plan
 
 
-def _check_resumable(job: Job, plan: Plan) -> None:
+def _why_not_resumable(job: Job, now: Tree) -> str | None:
     """Batches from other software, or of another study, must not be mixed with new ones."""
-    record = opening_record(plan)
-    before, now = job.record["versions"], record["versions"]
     for name in ("errbar", "numpy", "scipy", "scikit-learn"):
-        if before[name] != now[name]:
-            raise InputError(
-                f"{name} was {before[name]} and is now {now[name]}. Go back to it, or start a new run."
-            )
-    if record["study"] != job.record["study"]:
-        raise InputError(
-            "config.yaml has changed since this run began. Undo that, or start a new run from it."
-        )
+        if (was := job.record["versions"][name]) != now["versions"][name]:
+            return f"{name} was {was} and is now {now['versions'][name]}. Go back to it"
+    if now["study"] != job.record["study"]:
+        return "config.yaml has changed since this run began. Undo that"
+    if changed := changed_keys(job.record["plugins"], now["plugins"]):
+        return f"The plug-in {changed[0]} has changed since this run began. Undo that"
+    return None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shlex
 from typing import Any
 
@@ -20,6 +21,21 @@ from .plan import Plan
 OPERATIONAL = (*RUNNING, *(f"data.{key}" for key in PATH_KEYS))
 
 
+def check_found(config: Tree, record: Tree, given: Tree) -> None:
+    """Refuse a saved input that is nowhere to be found, or that the run's record does not know."""
+    data = config["data"] or {}
+    for key in (key for key in PATH_KEYS if data.get(key) and f"data.{key}" not in given):
+        if key not in record["inputs"]:
+            raise InputError(
+                f"data.{key}: this run did not use {data[key]}. To do so, give data.{key}= yourself."
+            )
+        if not os.path.isfile(data[key]) and not data.get("name"):  # a packaged file is fetched
+            raise InputError(
+                f"data.{key}: there is no file {data[key]}, and none of that name and content near the run. "
+                f"Put it beside the run's folder, or give its place with data.{key}=FILE."
+            )
+
+
 def check_unchanged(record: Tree, plan: Plan, *, plugins: bool) -> None:
     """Refuse data, and if asked plug-ins, that are not the ones in a stored run's record."""
     for key, digest in record["inputs"].items():
@@ -29,7 +45,7 @@ def check_unchanged(record: Tree, plan: Plan, *, plugins: bool) -> None:
                 f"{what} is not the data that this run used: its SHA-256 has changed. Give the original"
                 f"{f' with data.{key}=' if key in PATH_KEYS else ''}, or start a new run on the new data."
             )
-    if plugins and (changed := _changed(record["plugins"], plan.plugins)):
+    if plugins and (changed := changed_keys(record["plugins"], plan.plugins)):
         raise InputError(f"The plug-in {changed[0]} has changed since this run began. Start a new run.")
 
 
@@ -42,7 +58,7 @@ def study_digest(config: Tree) -> str:
 def study_changes(before: Tree, after: Tree) -> dict[str, tuple[Any, Any]]:
     """The settings that differ between two saved configs and can change the numbers."""
     a, b = flatten(before), flatten(after)
-    changes = {key: (a.get(key), b.get(key)) for key in _changed(a, b)}
+    changes = {key: (a.get(key), b.get(key)) for key in changed_keys(a, b)}
     moved = [key for key in changes if key in OPERATIONAL and (None not in changes[key] or "." not in key)]
     return {key: pair for key, pair in changes.items() if key not in moved}
 
@@ -65,11 +81,11 @@ def likely_causes(old: Folder, new: Folder) -> list[str]:
     causes += [f"{path} was edited after its run" for each in (old, new) for path in edited_tables(each)]
     if a["study"] != b["study"]:
         causes.append("the settings differ from those that the first run used")
-    causes += [f"the data differ (data.{key})" for key in _changed(a["inputs"], b["inputs"])]
-    causes += [f"the plug-in {name} has changed" for name in _changed(a["plugins"], b["plugins"])]
+    causes += [f"the data differ (data.{key})" for key in changed_keys(a["inputs"], b["inputs"])]
+    causes += [f"the plug-in {name} has changed" for name in changed_keys(a["plugins"], b["plugins"])]
     if a.get("splits") != b.get("splits"):
         causes.append("the splits differ: other rows were drawn for training or testing")
-    for name in _changed(a["versions"], b["versions"]):
+    for name in changed_keys(a["versions"], b["versions"]):
         causes.append(f"the version of {name} was {a['versions'].get(name)} and is {b['versions'].get(name)}")
     if a["platform"] != b["platform"]:
         causes.append(f"the platform was {a['platform']} and is {b['platform']}")
@@ -90,7 +106,7 @@ def method_change(old: Tree, new: Tree) -> str | None:
     )
 
 
-def _changed(a: Tree, b: Tree) -> list[str]:
+def changed_keys(a: Tree, b: Tree) -> list[str]:
     return [key for key in a | b if a.get(key) != b.get(key)]
 
 

@@ -41,9 +41,7 @@ def test_a_dask_cluster_gives_the_same_tables_and_gets_the_data_once(monkeypatch
     sent, scatter = [], distributed.Client.scatter
 
     def counting(client, data, **options):
-        sent.extend(
-            each for each in (data if isinstance(data, list) else [data]) if isinstance(each, errbar.Dataset)
-        )
+        sent.append(data)
         return scatter(client, data, **options)
 
     monkeypatch.setattr(distributed.Client, "scatter", counting)

@@ -50,7 +50,7 @@ def test_opening_a_run_imports_no_plugin_and_keeps_its_figures(plugin):
 def test_a_changed_plugin_is_named_as_the_cause(plugin, cli):
     run = errbar.run(None, [*ARGS, "report=false"])
     plugin.write_text(EXAMPLE.replace('stream(seed, "noise")', 'stream(seed, "other")'))
-    done = cli("rerun", run.path)
+    done = cli("rerun", run.path, ARGS[0])
     assert (done.status, "the plug-in label_noise.py has changed" in done.out) == (1, True)
 
 

@@ -96,7 +96,7 @@ def test_resume_gives_the_tables_of_an_uninterrupted_run(whole, cli, end, worker
     Path(workers).touch()
     process = start("n_jobs=2", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_until(lambda: len(marks()) == 20)
-    assert "still running" in cli("resume", the_run().path).err
+    assert "still running" in cli("resume", the_run().path, ARGS[0]).err
     Path(workers).unlink()
     time.sleep(0.5)  # for the last records to reach the journal
     family = psutil.Process(process.pid).children(recursive=True)
@@ -115,7 +115,7 @@ def test_resume_gives_the_tables_of_an_uninterrupted_run(whole, cli, end, worker
         assert f"errbar resume {run.path}" in err
         assert "Traceback" not in err, err
     Path("hold").unlink()
-    assert cli("resume", run.path, "n_jobs=1").status == 0
+    assert cli("resume", run.path, "n_jobs=1", ARGS[0]).status == 0
     assert table_differences(whole.folder, run.folder) == []
     assert sorted(map(int, marks())) == list(range(40))  # no task ran twice
     assert run.status == "complete"
@@ -127,7 +127,7 @@ def test_a_full_disk_loses_nothing(whole, cli):
     )
     err = process.communicate(timeout=90)[1]
     assert (process.returncode, "errbar resume" in err, the_run().status) == (1, True, "failed")
-    assert cli("resume", the_run().path).status == 0
+    assert cli("resume", the_run().path, ARGS[0]).status == 0
     assert table_differences(whole.folder, the_run().folder) == []
     assert len(marks()) == 41  # only the task whose record did not fit ran again
 
@@ -137,7 +137,7 @@ def test_raising_tasks_are_counted_and_the_others_kept(whole, cli):
     done = cli(*ARGS, "n_jobs=1")
     assert (done.status, "OSError: the drive is gone (2×)" in done.err) == (1, True)
     Path("raise").unlink()
-    assert cli("resume", the_run().path).status == 0
+    assert cli("resume", the_run().path, ARGS[0]).status == 0
     assert len(marks()) == 42
 
 
@@ -154,6 +154,6 @@ def test_resume_refuses_changed_inputs(whole, cli, file, old, new, message):
     cli(*ARGS, "n_jobs=1")
     path = Path(file) if Path(file).exists() else the_run().path / file
     path.write_text(path.read_text().replace(old, new))
-    done = cli("resume", the_run().path)
+    done = cli("resume", the_run().path, ARGS[0])
     assert (done.status, message in done.err) == (2, True)
     assert "cannot change" in cli("resume", the_run().path, "seed=3").err

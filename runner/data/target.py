@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError, suggest
-from ..read.categories import Categories, read_categories
+from ..read.categories import Categories, code_length, read_categories
 from ..read.columns import ColumnReader
 from ..read.limits import MAX_CLASSES
 from ..read.settings import Value
@@ -84,6 +84,11 @@ def _regression(parts: Parts, reader: ColumnReader) -> Target:
 def _classes(parts: Parts, reader: ColumnReader, *, literal: bool, keep_order: bool) -> Target:
     settings, notes, (table, cells) = reader.settings, reader.notes, parts[0]
     name = quoted(cells.name)
+    if not literal and "na" not in reader.missing and code_length(cells) > 2:
+        raise InputError(
+            f"data.target: in {name}, 'NA' may be a label like the other codes, or mean that there is none. "
+            f"Set data.categories={name} for the first, or data.missing=NA for the second."
+        )
     labels = read_categories(parts, reader.missing, literal=literal)
     counts = np.bincount(labels.codes[: len(table)], minlength=len(labels.levels) + 1)[:-1]
     known = np.flatnonzero(counts).tolist()
@@ -110,7 +115,7 @@ def _classes(parts: Parts, reader: ColumnReader, *, literal: bool, keep_order: b
             f"{place(parts, row)} is a class that {table.label} lacks. Mend it, or add it to data.missing. "
             f"{suggest(labels.levels[labels.codes[row]], names)}"
         )
-    if "na" in cells.keys and "na" not in labels.positions and "na" not in reader.missing:
+    if "na" in cells.keys and "na" not in labels.rule.positions and "na" not in reader.missing:
         notes.step(f"In {name}, read 'NA' as missing. If it is a label, add the column to data.categories.")
     if labels.merged:
         notes.step(f"In {name}, read {listed(labels.merged)} as other spellings of its labels.")
@@ -144,7 +149,7 @@ def _position(value: Value, labels: Categories, known: list[int], name: str) -> 
     key = key_of(value)
     alike = TRUE if key in TRUE else FALSE if key in FALSE else set()
     for spellings in ([str(value)], [key], alike):
-        if len(matches := {labels.positions.get(spelling) for spelling in spellings} & set(known)) == 1:
+        if len(matches := {labels.rule.positions.get(spelling) for spelling in spellings} & set(known)) == 1:
             return int(matches.pop() or 0)
     cure = suggest(value, (labels.levels[i] for i in known))
     raise InputError(f"data.positive: {name} has no label {quoted(value)}. {cure}")

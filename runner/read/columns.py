@@ -13,11 +13,21 @@ from .numbers import Readings, read_numbers
 from .settings import DataSettings
 from .stack import Parts, joined
 from .table import Cells, Notes, Table
-from .words import MISSING_NUMBER, key_of, quoted
+from .words import MISSING_NUMBER, key_of, listed, quoted
 
 Holding = Literal["nothing", "numbers", "dates", "words"]
 _PADDED = re.compile(r"0\d{3,}")
+_LETTERS_AND_DIGITS = re.compile(r"[a-z].*\d|\d.*[a-z]", re.IGNORECASE)
+_FEW_STEPS = 10
 _CURRENCIES = set("€$£¥₹₩₽")
+
+
+@dataclass(frozen=True)
+class NumberRule:
+    """What the training file shows of how a column's numbers are written."""
+
+    unit: str = ""
+    decimal: str | None = None
 
 
 @dataclass
@@ -39,38 +49,47 @@ class ColumnReader:
         if cells.words is None:
             if np.isnan(cells.values[0]) and np.isnan(cells.values).all():
                 return "nothing"
-            return "dates" if are_compact_dates(cells.values) else "numbers"
+            return "dates" if are_compact_dates(cells, self.missing) else "numbers"
         present = self._present(cells)
         if not present.any():
             return "nothing"
         if cells.declared:
             return "words"
-        if holds_dates(cells, self.missing, self.settings.date_format):
+        if are_compact_dates(cells, self.missing) or holds_dates(
+            cells, self.missing, self.settings.date_format
+        ):
             return "dates"
         return "numbers" if self._mostly_numbers(cells, present) else "words"
 
-    def numbers(self, parts: Parts) -> NDArray[np.float64]:
+    def numbers(self, parts: Parts, rule: NumberRule | None = None) -> NDArray[np.float64]:
         """The column in every file; any cell that is neither a number nor missing is an error."""
-        first = parts[0][1]
-        unit = "" if first.words is None else self._unit(first)
+        rule = rule or self.number_rule(*parts[0])
+        return joined([self._numbers(table, cells, rule) for table, cells in parts])
+
+    def number_rule(self, table: Table, cells: Cells) -> NumberRule:
+        if cells.words is None:
+            return NumberRule()
+        unit = self._unit(cells)
         if ":" in unit:
-            self.notes.step(f"Read the times in {quoted(first.name)} as numbers, so that 9:30 is 9.5.")
+            self.notes.step(f"Read the times in {quoted(cells.name)} as numbers, so that 9:30 is 9.5.")
         elif unit:
-            self.notes.step(f"Read {quoted(first.name)} as numbers, without the unit {quoted(unit)}.")
-        columns = []
-        for table, cells in parts:
-            values = cells.values if cells.words is None else self._from_words(table, cells, unit)
-            if len(self._missing_numbers) and (hits := np.isin(values, self._missing_numbers)).any():
-                values = np.where(hits, np.nan, values)
-            if (infinite := np.isinf(values)).any():
-                if "inf" not in self.missing:
-                    raise InputError(
-                        f"{table.place(cells, int(infinite.argmax()))} is infinite, which no model can use. "
-                        "Mend it, or add inf to data.missing."
-                    )
-                values = np.where(infinite, np.nan, values)
-            columns.append(values)
-        return joined(columns)
+            self.notes.step(f"Read {quoted(cells.name)} as numbers, without the unit {quoted(unit)}.")
+        readings = self._read(cells)
+        shows_mark = readings.ambiguous.any() or any(readings.votes().values())
+        return NumberRule(unit, self._decimal_mark(table, cells, None) if shows_mark else None)
+
+    def _numbers(self, table: Table, cells: Cells, rule: NumberRule) -> NDArray[np.float64]:
+        values = cells.values if cells.words is None else self._from_words(table, cells, rule)
+        if len(self._missing_numbers) and (hits := np.isin(values, self._missing_numbers)).any():
+            values = np.where(hits, np.nan, values)
+        if (infinite := np.isinf(values)).any():
+            if not self.missing & {"inf", "-inf"}:
+                raise InputError(
+                    f"{table.place(cells, int(infinite.argmax()))} is infinite, which no model can use. "
+                    "Mend it, or add inf to data.missing."
+                )
+            values = np.where(infinite, np.nan, values)
+        return values
 
     def _present(self, cells: Cells) -> NDArray[np.bool_]:
         return np.array([key not in MISSING_NUMBER and key not in self.missing for key in cells.keys])
@@ -98,64 +117,83 @@ class ColumnReader:
         numeric = readings.numeric & present
         if not numeric.any():
             return False
-        words = [
-            word.strip() for word, is_present in zip(cells.words or (), present, strict=True) if is_present
-        ]
-        if any(map(_PADDED.fullmatch, words)) and len({len(word) for word in words if word.isdecimal()}) <= 2:
-            return False  # Codes, such as the postcode 02134.
-        if any(word.isdecimal() and len(word) > 15 for word in words) and all(map(str.isdecimal, words)):
-            return False  # Too long to count anything.
-        fractions = (np.nan_to_num(np.fmin(*readings.by_mark.values())[numeric], posinf=0) % 1 != 0).any()
-        spaced_units = all(" " in word for word in words) and numeric.sum() > 20
-        fits = numeric & np.isin(readings.units, ["", self._unit(cells)])
+        words = np.array([word.strip() for word in cells.words or ()], dtype=object)
+        if _are_codes(words[present].tolist()):
+            return False
+        unit = self._unit(cells)
+        fits = numeric & np.isin(readings.units, ["", unit])
         strays = present & ~fits
-        if not strays.any() or (numeric.sum() > 0.9 * present.sum() and (fractions or spaced_units)):
+        if not strays.any():
             return True
+        values = np.nan_to_num(np.fmin(*readings.by_mark.values())[fits], posinf=0)
+        whole = bool((values % 1 == 0).all())
         share = counts[strays].sum() / counts[present].sum()
-        if fits.sum() <= 10 and not fractions and counts[strays].min() >= 5 and share >= 0.05:
+        if fits.sum() <= _FEW_STEPS and unit[-1:].isalpha() and counts[present].mean() >= 2:
+            return False  # A few names that begin with digits: 1Story, 1.5Fin, SLvl.
+        if fits.sum() <= _FEW_STEPS and whole and counts[strays].min() >= 5 and share >= 0.05:
             return False  # A scale with named steps: 0, 1, 2, 3+.
-        if strays.sum() >= 20 and share >= 0.1 and not fractions:
-            coded = [bool(re.match(r"[a-z].*\d|\d+[a-z]$", key)) for key in np.array(cells.keys)[strays]]
-            if np.mean(coded) > 0.5:
-                return False  # Codes, some of which are all digits: 113803, PC 17599.
-        return bool(share <= 0.5 or fits.sum() > max(10, 2 * strays.sum()))
+        if whole and not unit and _are_mixed_codes(words[fits].tolist(), words[strays].tolist(), share):
+            return False
+        in_other_units = numeric.sum() > max(20, 0.9 * present.sum()) and all(
+            " " in w for w in words[present]
+        )
+        return bool(
+            share <= 0.5
+            or in_other_units
+            or fits.sum() > max(10, 2 * strays.sum())
+            or (not whole and numeric.sum() > 0.9 * present.sum())
+        )
 
-    def _from_words(self, table: Table, cells: Cells, unit: str) -> NDArray[np.float64]:
-        readings, present = self._read(cells), self._present(cells)
-        values = np.where(present, readings.by_mark[self._decimal_mark(table, cells, present)], np.nan)
+    def _from_words(self, table: Table, cells: Cells, rule: NumberRule) -> NDArray[np.float64]:
+        readings, present, unit = self._read(cells), self._present(cells), rule.unit
+        values = np.where(present, readings.by_mark[self._decimal_mark(table, cells, rule.decimal)], np.nan)
         # Among percentages, a bare 0.5 may be a half or half a percent.
         units = [unit] if unit == "%" and (readings.units == "%").any() else [unit, ""]
         strays = present & (np.isnan(values) | ~(np.isin(readings.units, units) | (values == 0)))
-        if strays.any():
-            row = cells.first_row(strays)
-            kind = f"a number in {quoted(unit)}" if unit else "a number"
-            cure = "Mend it, add it to data.missing, or add the column to data.categories."
-            if readings.numeric[cells.values[row]] and np.isnan(values[cells.values[row]]):
-                kind, cure = "a number with this column's decimal mark", "Mend it, or set data.decimal."
-            else:
-                cure += table.header_hint(row)
-            others = cells.counts[present & ~strays].sum()
-            rest = f"{others:,} other cells are" if others else "the training file's cells are"
-            raise InputError(f"{table.place(cells, row)} is not {kind}, but {rest}. {cure}")
-        return values[cells.values]
+        if not strays.any():
+            return values[cells.values]
+        row = cells.first_row(strays)
+        kind = f"a number in {quoted(unit)}" if unit else "a number"
+        if readings.numeric[cells.values[row]] and np.isnan(values[cells.values[row]]):
+            kind = "a number with this column's decimal mark"
+        others = cells.counts[present & ~strays].sum()
+        rest = f"{others:,} other cells are" if others else "the training file's cells are"
+        raise InputError(
+            f"{table.place(cells, row)} is not {kind}, but {rest}. {self._cure(table, cells, row, strays)}"
+        )
 
-    def _decimal_mark(self, table: Table, cells: Cells, present: NDArray[np.bool_]) -> str:
-        """By the settings, else by the column's own numbers, else by those of the rest of the file."""
+    def _cure(self, table: Table, cells: Cells, row: int, strays: NDArray[np.bool_]) -> str:
+        """What would make a column with these stray words readable."""
+        if self.settings.decimal and self._read(cells).numeric[strays].all():
+            return "Mend it, or remove data.decimal, which holds for every column."
+        words = [word for word, is_stray in zip(cells.words or (), strays, strict=True) if is_stray]
+        cure = "Mend it or add it to data.missing."
+        if len(words) > 1:
+            cure = f"Mend the cells that hold {listed(words)}, or add those values to data.missing."
+        if cells.counts.mean() >= 2:
+            cure += " If the numbers name kinds, add the column to data.categories."
+        return cure + table.header_hint(row)
+
+    def _decimal_mark(self, table: Table, cells: Cells, usual: str | None) -> str:
+        """By the settings; else by the column's own numbers, by its file's, or by the training file's."""
         if self.settings.decimal:
             return self.settings.decimal
         readings = self._read(cells)
-        votes, ambiguous = readings.votes(), readings.ambiguous & present
+        votes, ambiguous = readings.votes(), readings.ambiguous & self._present(cells)
         if any(votes.values()) or not ambiguous.any():
             return max(votes, key=votes.__getitem__)
         marks = {self._mark_shown(other) for other in table.columns} - {None}
         if len(marks) == 1:
             return str(marks.pop())
+        if usual:
+            return usual
         row = cells.first_row(ambiguous)
         if table.separator != ";" and "," not in cells.text(row) and "," not in marks:
             return "."
         point, comma = (readings.by_mark[mark][cells.values[row]] for mark in ".,")
         raise InputError(
-            f"{table.place(cells, row)} may be {point:g} or {comma:g}. Set data.decimal to '.' or ','."
+            f"{table.place(cells, row)} may be {point:g} or {comma:g}. Set data.decimal=point for the first, "
+            "or data.decimal=comma for the second."
         )
 
     def _mark_shown(self, cells: Cells) -> str | None:
@@ -169,3 +207,20 @@ class ColumnReader:
             if any(votes.values()) and readings.numeric.mean() > 0.5
             else None
         )
+
+
+def _are_codes(words: list[str]) -> bool:
+    """Digits that count nothing: padded with zeros, as the postcode 02134 is, or too long for a float."""
+    lengths = {len(word) for word in words if word.isdecimal()}
+    if len(lengths) <= 2 and any(map(_PADDED.fullmatch, words)):
+        return True
+    return max(lengths, default=0) > 15 and all(map(str.isdecimal, words))
+
+
+def _are_mixed_codes(numbers: list[str], strays: list[str], share: float) -> bool:
+    """Codes of which some are all digits: 113803 and PC 17599. Where few have letters, all must be long."""
+    if np.mean([bool(_LETTERS_AND_DIGITS.search(word)) for word in strays]) <= 0.5:
+        return False
+    lengths = {len(word) for word in numbers}
+    of_one_length = len(lengths) == 1 and min(lengths) >= 5
+    return (len(strays) >= 2 and of_one_length) or (len(strays) >= 20 and share >= 0.1)

@@ -1,159 +1,236 @@
 """Read CSV and its kin with pandas: plain numbers as they are, and everything else as words."""
 
-import csv
-import lzma
 import re
-import tarfile
-import zipfile
-import zlib
-from collections import Counter, deque
+from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from .blocks import BLANKS, Parser, ragged
+from . import limits
+from .archive import File
 from .extent import HEAD_ROWS, find_layout
 from .frames import cells_of
-from .limits import check_size
+from .numbers import looks_numeric
 from .settings import DataSettings
-from .sniffing import open_text, sniff_encoding, sniff_separator, unknown_encoding
 from .table import Cells, Notes, Table
+from .words import counted
 
-_DAMAGED = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error)
-#: A wide table's layout is judged from fewer rows.
+#: In order of preference. A space stands for any run of spaces and tabs.
+_SEPARATORS = "\t;|, "
+_SEPARATES = re.compile(r"[\t;|,]|  ")
+_QUOTED = re.compile(r'(?<![^\s;|,\ufeff])"[^"]*(?:""[^"]*)*"')
+_BLANKS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A"]
+#: A wide table is judged from fewer rows.
 _FEWEST_ROWS, _HEAD_CELLS = 30, 10_000
 #: A number that loses nothing as a float: no leading zero, and no more digits than a float holds.
-_PLAIN = r"-?(?:0|[1-9]\d{{0,14}})(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?"
+_PLAIN = r"-?(?:0|[1-9]\d{{0,14}})(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
 _DECIMAL_COMMA = re.compile(r"-?[\d. ]*\d,(\d\d?|\d{4,})")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,]\d{3})?|0")
 
 
 @dataclass(frozen=True)
-class _File:
-    path: Path
+class _Text:
+    file: File
     encoding: str
     separator: str
 
+    def parse(self, width: int, **options: Any) -> pd.DataFrame:
+        """A row for each record, empty ones too; a short record is filled up with blanks."""
+        # Given a path, pandas reads on several threads.
+        with self.file.open() if self.file.is_compressed else nullcontext(self.file.path) as source:
+            return pd.read_csv(
+                source,
+                sep=r"\s+" if self.separator == " " else self.separator,
+                encoding=self.encoding,
+                compression=None,
+                header=None,
+                names=range(width),
+                index_col=False,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                **options,
+            )
 
-def read_delimited(path: Path, settings: DataSettings, notes: Notes) -> Table:
+
+def read_delimited(file: File, settings: DataSettings, notes: Notes) -> Table:
+    encoding, skip = file.encoding(settings.encoding, notes), settings.skip_rows or 0
+    with file.text(encoding) as lines:
+        top = "".join(islice(lines, skip + HEAD_ROWS))
+    # Without what is in quotes, each line is a record and each separator parts two cells.
+    records = _QUOTED.sub("quoted", top).split("\n")
+    text = _Text(file, encoding, settings.separator or _separator(records[skip:]))
     try:
-        encoding = settings.encoding or sniff_encoding(path, notes)
-        separator = settings.separator or sniff_separator(path, encoding, settings.skip_rows or 0)
-        return _read(_File(path, encoding, separator), settings, notes)
-    except UnicodeError:
-        raise unknown_encoding(path) from None
-    except InputError:
-        raise
-    except (csv.Error, pd.errors.ParserError) as error:
-        raise InputError(
-            f"{path.name} is not a table: {str(error).strip()}. Look for an unclosed quote."
-        ) from None
-    except (*_DAMAGED, ValueError) as error:
-        raise InputError(f"{path.name} cannot be read: {error}. Save or download it again.") from None
+        return _read(text, _head(text, top, records, skip), settings, notes)
+    except pd.errors.ParserError as error:
+        if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+            raise _ragged(file.name, int(found[2]), int(found[3]), int(found[1])) from None
+        cause = str(error).strip()
+        raise InputError(f"{file.name} is not a table: {cause}. Look for an unclosed quote.") from None
 
 
-def _read(file: _File, settings: DataSettings, notes: Notes) -> Table:
-    label = file.path.name
-    with open_text(file.path, file.encoding) as text:
-        reader = csv.reader(text, delimiter=file.separator, skipinitialspace=True)
-        head, ends = [], [0]
-        for row in islice(reader, (settings.skip_rows or 0) + HEAD_ROWS):
-            head.append(row)
-            ends.append(reader.line_num)
-            if (len(head) - (settings.skip_rows or 0) - _FEWEST_ROWS) * len(row) > _HEAD_CELLS:
-                break
+def _cut(record: str, separator: str) -> list[str]:
+    return record.split(None if separator == " " else separator)
+
+
+def _separator(records: list[str]) -> str:
+    """The mark that cuts the records most evenly, and leaves the fewest other marks inside the cells."""
+    records = [record for record in records if record.strip()]
+
+    def merit(separator: str) -> float:
+        rows = [_cut(record, separator) for record in records]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        width, even = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+        if even <= len(rows) / 4:
+            return 0
+        cells = [cell.strip() for row in rows if len(row) == width for cell in row[:20]]
+        uncut = [cell for cell in cells if _SEPARATES.search(cell) and not looks_numeric(cell)]
+        return even * (2 - len(uncut) / len(cells))
+
+    return max(_SEPARATORS, key=merit)
+
+
+def _head(text: _Text, top: str, records: list[str], skip: int) -> list[list[str]]:
+    """The first rows as words, each as long as it is in the file."""
+    if not top.strip():
+        return []
+    widths = [len(_cut(record, text.separator)) for record in records]
+    limits.check_size(text.file.name, 1, max(widths))
+    room = max(*widths, *(len(_cut(line, text.separator)) for line in top.split("\n")))
+    count = skip + min(HEAD_ROWS, _FEWEST_ROWS + _HEAD_CELLS // max(widths))
+    rows = text.parse(room, dtype=object, nrows=count).to_numpy().tolist()
+    return [row[: max(width, _used(row))] for row, width in zip(rows, widths, strict=False)]
+
+
+def _read(text: _Text, head: list[list[str]], settings: DataSettings, notes: Notes) -> Table:
+    label = text.file.name
     layout = find_layout(head, label, settings, notes)
-    body = head[layout.start :]
-    lengths = Counter(len(row) for row in body if "".join(row).strip())
-    if not lengths:
+    names, body = layout.names, [row for row in head[layout.start :] if _used(row)]
+    if not body:
         raise InputError(f"{label} has no rows of data. Give a table with a row for each example.")
-    usual = lengths.most_common(1)[0][0]
-    width = max(len(layout.names), usual)
-    if layout.names and all(len(row) == len(layout.names) + 1 and row[-1].strip() for row in body[:20]):
-        raise InputError(
-            f"{label}: the header has {len(layout.names)} names, but the lines under it have {usual} cells. "
-            "Add the missing name; if the lines begin with row names, as R writes them, it is the first."
-        )
-    for i, row in enumerate(body, layout.start):
-        if "".join(row[len(layout.names) or width :]).strip():
-            raise ragged(label, ends[i] + 1, len(row), len(layout.names) or width)
-    row_bytes = sum(len(cell) + 1 for row in body for cell in row) / len(body)
-    expected_rows = int(file.path.stat().st_size / row_bytes)
-    check_size(label, expected_rows, width)
+    if names and _has_row_names(names, body):
+        notes.step(f"The header of {label} is one name short, so its first column is taken for row names.")
+        names = ["", *names]
+    usual = Counter(map(len, body)).most_common(1)[0][0]
+    row_bytes = sum(len(",".join(row)) + 1 for row in body) / len(body)
+    limits.check_size(label, int(text.file.path.stat().st_size / row_bytes), usual)
 
-    skip, names = ends[layout.start], layout.names + [""] * max(map(len, body))
-    parser = _parser(file, body, max(width, *map(len, body)), settings)
-    series = _parse(file, parser, skip, expected_rows)
-    columns = [replace(cells_of(names[j], values), decimal=parser.decimal) for j, values in enumerate(series)]
-    table = Table(label, columns, _lines(columns, skip + 1), "line", bool(layout.names), file.separator)
-    _check_short_rows(
-        file, table, max((j + 1 for j, name in enumerate(names) if name.strip()), default=usual)
-    )
+    width = max(len(names), *map(len, head[layout.start :]))
+    mark = settings.decimal or _decimal_mark(text.separator, body)
+    samples = zip(*(_padded(row, width) for row in body), strict=True)
+    frame = _parse_body(text, layout.start, mark, [_is_plain(cells, mark, text) for cells in samples])
+    columns = [
+        replace(cells_of(name, frame[j]), decimal=mark) for j, name in enumerate(_padded(names, width))
+    ]
+    spans = 1 + _count_inside(columns, "\n")
+    first = 1 + layout.start + sum(cell.count("\n") for row in head[: layout.start] for cell in row)
+    table = Table(label, columns, first + np.cumsum(spans) - spans, "line", bool(names), text.separator)
+    _refuse_long_lines(table, len(names) or usual)
+    _refuse_short_lines(text, table, spans, _used(names) or usual)
     return table
 
 
-def _parser(file: _File, body: list[list[str]], width: int, settings: DataSettings) -> Parser:
-    """A parser that reads as floats the columns whose first rows hold only plain numbers."""
-    samples = [
-        [cell for row in body if j < len(row) and (cell := row[j]) not in BLANKS] for j in range(width)
-    ]
-    commas = file.separator != "," and any(_DECIMAL_COMMA.fullmatch(x) for sample in samples for x in sample)
-    mark = settings.decimal or ("," if commas else ".")
-    plain = re.compile(_PLAIN.format(mark=mark)).fullmatch
+def _padded(row: list[str], width: int) -> list[str]:
+    return row + [""] * (width - len(row))
 
-    def is_plain(sample: list[str]) -> bool:
-        doubtful = (
-            file.separator == ";" and "." in "".join(sample) and all(map(_MAYBE_THOUSANDS.fullmatch, sample))
-        )
-        return mark != file.separator and not doubtful and all(map(plain, sample))
 
-    return Parser(
-        file.path.name, file.separator, mark, width, [j for j in range(width) if is_plain(samples[j])]
+def _used(row: list[str]) -> int:
+    """How many cells the row has, up to the last that is filled."""
+    return next((j + 1 for j in reversed(range(len(row))) if row[j].strip()), 0)
+
+
+def _has_row_names(names: list[str], body: list[list[str]]) -> bool:
+    """R writes each row's name first, with nothing for it in the header."""
+    firsts = [row[0] for row in body]
+    return (
+        all(len(row) == len(names) + 1 for row in body[:20])
+        and any(_used(row) > len(names) for row in body[:20])
+        and len(set(firsts)) == len(firsts)
+        and all(first.isdecimal() or not looks_numeric(first) for first in firsts)
     )
 
 
-def _parse(file: _File, parser: Parser, skip: int, expected_rows: int) -> list[pd.Series]:
+def _decimal_mark(separator: str, body: list[list[str]]) -> str:
+    commas = separator != "," and any(_DECIMAL_COMMA.fullmatch(cell) for row in body for cell in row)
+    return "," if commas else "."
+
+
+def _is_plain(cells: tuple[str, ...], mark: str, text: _Text) -> bool:
+    """Whether pandas may read as floats the column that begins with these cells."""
+    filled = set(cells).difference(_BLANKS)
+    if text.separator == ";" and "." in "".join(filled) and all(map(_MAYBE_THOUSANDS.fullmatch, filled)):
+        return False
+    return (
+        bool(filled)
+        and mark != text.separator
+        and all(map(re.compile(_PLAIN.format(mark=mark)).fullmatch, filled))
+    )
+
+
+def _parse_body(text: _Text, start: int, mark: str, plain: list[bool]) -> pd.DataFrame:
+    width = len(plain)
+    words = {j: "str" for j in range(width) if not plain[j]}
+    options = {
+        "skiprows": start,
+        "decimal": mark if any(plain) else ".",
+        "na_values": {j: _BLANKS for j in range(width) if plain[j]} if words else _BLANKS,
+        # A compressed file's size says nothing about its rows.
+        "nrows": limits.MAX_CELLS // width + 1 if text.file.is_compressed else None,
+    }
     try:
-        with open_text(file.path, file.encoding) as text:
-            deque(islice(text, skip), maxlen=0)
-            return parser.read(text, skip + 1, expected_rows)
-    except (InputError, UnicodeError, pd.errors.ParserError):
+        frame = text.parse(
+            width, dtype=dict.fromkeys(range(width), float) | words if words else float, **options
+        )
+    except (pd.errors.ParserError, UnicodeError):
         raise
-    except ValueError:
-        if not parser.numbers:
-            raise
-    # Further down, some column holds more than plain numbers.
-    return _parse(file, replace(parser, numbers=[]), skip, expected_rows)
+    except ValueError:  # Further down, some column holds more than numbers. pandas finds which.
+        frame = text.parse(width, dtype=words, low_memory=False, **options)
+    limits.check_size(text.file.name, *frame.shape)
+    return frame
 
 
-def _lines(columns: list[Cells], first: int) -> np.ndarray:
-    """The line on which each row starts, allowing for line breaks inside quotes."""
-    lines = np.arange(first, first + len(columns[0].values))
+def _count_inside(columns: list[Cells], mark: str) -> np.ndarray:
+    """For each row, how often the mark stands inside its cells."""
+    counts = np.zeros(len(columns[0].values), dtype=np.intp)
     for cells in columns:
-        if cells.words is not None and any(breaks := [word.count("\n") for word in cells.words]):
-            lines[1:] += np.cumsum(np.array(breaks)[cells.values[:-1]])
-    return lines
+        if cells.words is not None and any(per_word := [word.count(mark) for word in cells.words]):
+            counts += np.array(per_word)[cells.values]
+    return counts
 
 
-def _check_short_rows(file: _File, table: Table, width: int) -> None:
-    """pandas pads a short line with blanks, which would leave its cells under the wrong names."""
-    single_line = np.diff(table.lines, append=table.lines[-1] + 1) == 1
-    suspects = set(table.lines[table.columns[width - 1].blank() & single_line].tolist())
+def _refuse_long_lines(table: Table, width: int) -> None:
+    for j in reversed(range(width, len(table.columns))):
+        if (filled := ~table.columns[j].blank()).any():
+            raise _ragged(table.label, table.lines[filled.argmax()], j + 1, width)
+
+
+def _refuse_short_lines(text: _Text, table: Table, spans: np.ndarray, width: int) -> None:
+    """pandas fills a short line up with blanks, which would leave its cells under the wrong names."""
+    suspects = np.flatnonzero(table.columns[width - 1].blank()).tolist()
     if not suspects:
         return
-    lone = None
-    with open_text(file.path, file.encoding) as text:
-        for number, line in enumerate(text, 1):
-            if number in suspects and not line.replace(file.separator, "").strip():
-                continue
-            found = width
-            if number in suspects:
-                found = len(next(csv.reader([line], delimiter=file.separator, skipinitialspace=True)))
-            if found == 1 and number != table.lines[0]:  # A footnote, unless more data follows.
-                lone = lone or number
-            elif lone or found < width:
-                raise ragged(table.label, lone or number, 1 if lone else found, width)
+    inside = _count_inside(table.columns, text.separator)
+    with text.file.text(text.encoding) as file:
+        lines = file.readlines()
+    for place, row in enumerate(suspects):
+        start = table.lines[row] - 1
+        record = "".join(lines[start : start + spans[row]])
+        if not record.replace(text.separator, "").strip():
+            continue
+        found = len(_cut(record, text.separator)) - inside[row]
+        at_the_end = row > 0 and len(suspects) - place == len(table) - row
+        if found < width and not (found == 1 and at_the_end):  # The exception is a footnote.
+            raise _ragged(table.label, start + 1, found, width)
+
+
+def _ragged(label: str, line: int, found: int, expected: int) -> InputError:
+    return InputError(
+        f"{label}, line {line}: {counted(found, 'cell')}, but the table has {counted(expected, 'column')}. "
+        "Mend the line or the header; a cell that holds the separator needs quotes. If the whole file is "
+        "misread, set data.separator or data.skip_rows."
+    )

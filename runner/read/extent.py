@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Literal
 
 import numpy as np
 
@@ -16,6 +18,10 @@ from .words import MISSING_NUMBER, clean, counted, key_of, name_key, quoted
 
 #: How many rows at the top of a file decide its layout.
 HEAD_ROWS = 200
+_ROWS_COMPARED = 50
+_MOST_SUBHEADERS = 2
+#: A `new word` stands over a few words that repeat; over words that seldom do, it is `unclear`.
+Fit = Literal["missing", "number", "word over numbers", "known word", "new word", "unclear"]
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
 
 
@@ -32,9 +38,6 @@ def find_layout(rows: Sequence[list[str]], label: str, settings: DataSettings, n
     candidates = [i for i in range(settings.skip_rows or 0, len(rows)) if filled[i]]
     if not candidates:
         raise InputError(f"{label} is empty. Give a table with a row for each example.")
-    if settings.skip_rows is None and len(rows) > 2 and "".join(rows[2]).startswith('{"ImportId"'):
-        notes.step(f"Skipped the two rows that Qualtrics puts under the header of {label}.")
-        return Layout(3, rows[0])
     top, named = candidates[0], False
     if settings.skip_rows is None:
         usual = sorted(filled[i] for i in candidates)[len(candidates) // 2]
@@ -44,10 +47,18 @@ def find_layout(rows: Sequence[list[str]], label: str, settings: DataSettings, n
             notes.step(f"Skipped {counted(titles, 'row')} of titles above the table in {label}.")
     header = settings.header
     if header is None:
-        header = named or _is_header(rows[top], [rows[i] for i in candidates if i > top][:50])
+        header = named or _is_header(rows[top], [rows[i] for i in candidates if i > top])
     if not header:
         notes.step(f"{label} has no header, so its columns are named by position, from 0.")
-    return Layout(top + 1, rows[top]) if header else Layout(top, [])
+        return Layout(top, [])
+    under = [i for i in candidates if i > top]
+    body = [rows[i] for i in under[_MOST_SUBHEADERS:]]
+    more = list(takewhile(lambda i: _is_subheader(rows[i], body), under[:_MOST_SUBHEADERS]))
+    if more:
+        notes.step(
+            f"Skipped {counted(len(more), 'more header row')}, such as units or questions, in {label}."
+        )
+    return Layout(max(more, default=top) + 1, rows[top])
 
 
 def _top_row(rows: Sequence[list[str]], full: list[int], settings: DataSettings) -> tuple[int, bool]:
@@ -65,20 +76,37 @@ def _top_row(rows: Sequence[list[str]], full: list[int], settings: DataSettings)
 
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
-    names = [key_of(cell) for cell in first]
-    numbered = [name for name in names if name]
-    if len(numbered) > 2 and numbered == [str(i) for i in range(len(numbered))]:
+    names = [name for name in map(key_of, first) if name]
+    if len(names) > 2 and names == [str(i) for i in range(len(names))]:
         return True
-    like_data = False
-    for j, name in enumerate(names):
-        below = [key for row in body if j < len(row) and (key := key_of(row[j])) not in MISSING_NUMBER]
-        if name in MISSING_NUMBER or not below:
-            continue
-        numeric = sum(map(looks_numeric, below)) > 0.9 * len(below)
-        if numeric and not looks_numeric(name):
-            return True
-        like_data = like_data or numeric or name in below
-    return not like_data
+    fits = Counter(_fit(cell, j, body) for j, cell in enumerate(first))
+    # Years and wavelengths may be names, so a word over numbers outweighs any number over numbers.
+    return fits["word over numbers"] > fits["known word"] or not (fits["number"] or fits["known word"])
+
+
+def _is_subheader(row: list[str], body: list[list[str]]) -> bool:
+    """Whether no cell of the row is like those under it, and two, or all that tell anything, are unlike."""
+    fits = []
+    for j, cell in enumerate(row):
+        fits.append(_fit(cell, j, body))
+        if fits[-1] in ("number", "known word"):
+            return False
+    told = len(fits) - fits.count("missing")
+    return 0 < min(2, told) <= fits.count("word over numbers") + fits.count("new word")
+
+
+def _fit(cell: str, column: int, body: list[list[str]]) -> Fit:
+    """How a cell compares with the cells under it."""
+    key = key_of(cell)
+    if key in MISSING_NUMBER:
+        return "missing"
+    keys = (key_of(row[column]) for row in body[:_ROWS_COMPARED] if column < len(row))
+    below = [other for other in keys if other not in MISSING_NUMBER]
+    if below and sum(map(looks_numeric, below)) > 0.9 * len(below):
+        return "number" if looks_numeric(key) else "word over numbers"
+    if key in below:
+        return "known word"
+    return "new word" if below and len(set(below)) <= len(below) / 4 else "unclear"
 
 
 def tidy(table: Table, notes: Notes) -> Table:

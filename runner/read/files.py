@@ -4,11 +4,9 @@ import hashlib
 from pathlib import Path
 
 from ..errors import InputError, suggest
+from .archive import File
 from .settings import DataSettings
 from .table import Notes, Table
-
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_COMPRESSED = {".gz", ".bz2", ".xz", ".zip"}
 
 
 def existing(setting: str, name: str) -> Path:
@@ -33,27 +31,19 @@ def file_digest(path: Path) -> str:
 
 
 def read_file(path: Path, settings: DataSettings, notes: Notes) -> Table:
-    from . import delimited, frames
+    from .delimited import read_delimited
+    from .formats import READERS
 
-    suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
-    if suffix in _WORKBOOKS:
-        form, read = "a workbook", frames.read_workbook
-    elif suffix in (".parquet", ".pq"):
-        form, read = "Parquet", frames.read_parquet
-    elif suffix in (".jsonl", ".ndjson", ".json"):
-        form, read = "JSON" if suffix == ".json" else "JSON Lines", frames.read_json
-    elif suffix == ".arff":
-        form, read = "ARFF", frames.read_arff
-    else:
-        return delimited.read_delimited(path, settings, notes)
+    file = File(path)
     try:
-        return read(path, settings, notes)
+        return READERS.get(file.ending, read_delimited)(file, settings, notes)
     except (InputError, MemoryError):
         raise
     except UnicodeError:
-        raise InputError(f"{path.name} is not UTF-8 text. Name its encoding in data.encoding.") from None
+        raise InputError(
+            f"{path.name} is not text in a known encoding. If it is text, name its encoding, as in "
+            "data.encoding=shift_jis. If it is another program's own format, save it as CSV."
+        ) from None
     except Exception as error:  # Each library has errors of its own for a damaged file.
         cause = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(
-            f"{path.name} cannot be read as {form}: {cause}. Save it again, or as CSV."
-        ) from error
+        raise InputError(f"{path.name} cannot be read: {cause}. Save it again, or as CSV.") from error

@@ -23,7 +23,7 @@ _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", 
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)")
 _CLOCK = re.compile(
     r"(?:(?P<days>-?[0-9]{1,6}) days?,? \+?)?"
-    r"(?P<clock>[0-9]{1,3}:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?)"
+    r"(?P<clock>[0-9]{1,3}:[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?|[0-2][0-9](?:\.[0-5][0-9]){2})"
     r"(?: ?(?P<half>[ap])\.?m\.?)?"
 )
 _HOURS_MINUTES = re.compile(r"([0-9]{1,4}) ?(?:h|hrs?) ?([0-5]?[0-9]) ?(?:mins?|m)")
@@ -72,7 +72,9 @@ def _read(word: str) -> tuple[float, float, str]:
     if _INFINITE.fullmatch(text):
         return np.inf, np.inf, ""
     if time := _CLOCK.fullmatch(_HOURS_MINUTES.sub(lambda found: f"{found[1]}:{found[2]:0>2}", text)):
-        return _hours(time), _hours(time), "h:mm" if time["clock"].count(":") == 1 else "h:mm:ss"
+        fields = time["clock"].split(":" if ":" in time["clock"] else ".")
+        hours = _hours(fields, time["half"]) + 24 * int(time["days"] or 0)
+        return hours, hours, "h:mm" if len(fields) == 2 else "h:mm:ss"
     if account := _ACCOUNTING.fullmatch(text):
         text = f"{account[1]}0" if account[2] is None else f"({account[1]}{account[2]})"
     text = re.sub("  +", " ", text)
@@ -93,9 +95,7 @@ def _read(word: str) -> tuple[float, float, str]:
     return point, comma, (match["currency"] or "").strip() + (match["unit"] or "")
 
 
-def _hours(time: re.Match[str]) -> float:
+def _hours(fields: list[str], half: str | None) -> float:
     """A time of day or a duration, in the unit of its first field."""
-    hours = sum(float(part) / 60**i for i, part in enumerate(time["clock"].split(":")))
-    if time["half"]:
-        hours = hours % 12 + 12 * (time["half"] == "p")
-    return hours + 24 * int(time["days"] or 0)
+    hours = sum(float(part) / 60**i for i, part in enumerate(fields))
+    return hours if half is None else hours % 12 + (12 if half == "p" else 0)

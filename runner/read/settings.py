@@ -78,6 +78,11 @@ class DataSettings(BaseModel):
             raise ValueError("give one character, or comma, semicolon, tab or space")
         return value
 
+    @field_validator("decimal", mode="before")
+    @classmethod
+    def _named_mark(cls, value: Any) -> Any:
+        return {"point": ".", "comma": ","}.get(value, value) if isinstance(value, str) else value
+
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, value: str | None) -> str | None:

@@ -1,6 +1,7 @@
 """Line up the columns of the training, test and unlabelled files."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,30 @@ from .words import listed, name_key, quoted
 
 #: One column as each file holds it, the training file first.
 Parts = list[tuple[Table, Cells]]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The training file's columns, by which those of any other table are found."""
+
+    names: tuple[str, ...]
+    #: The file itself names them.
+    is_written: bool
+    target: int
+
+    def match(self, table: Table, position: int, *, may_lack_target: bool) -> Cells | None:
+        """The table's column for the training file's at this position: by name, or else by position."""
+        if table.has_header and self.is_written:
+            found = table.positions.get(name_key(self.names[position]))
+            return None if found is None else table.columns[found]
+        if len(table.columns) == len(self.names):
+            return table.columns[position]
+        if may_lack_target and len(table.columns) == len(self.names) - 1:
+            return table.columns[position - (position >= self.target)]
+        raise InputError(
+            f"{table.label} has {len(table.columns)} columns and the training table has {len(self.names)}. "
+            "Without headers they must match by position."
+        )
 
 
 @dataclass(frozen=True)
@@ -23,6 +48,12 @@ class Stack:
     def training(self) -> Table:
         return self.tables["path"]
 
+    @cached_property
+    def header(self) -> Header:
+        return Header(
+            tuple(cells.name for cells in self.training.columns), self.training.has_header, self.target
+        )
+
     def span(self, key: str) -> np.ndarray:
         """Which of the stacked rows come from this file."""
         return np.repeat([other == key for other in self.tables], [len(t) for t in self.tables.values()])
@@ -32,7 +63,7 @@ class Stack:
         first = self.training.columns[position]
         parts = [(self.training, first)]
         for key, table in list(self.tables.items())[1:]:
-            cells = self._match(position, key)
+            cells = self.header.match(table, position, may_lack_target=key == "unlabelled_path")
             if key == "unlabelled_path" and (position == self.target or not (cells or needed_unlabelled)):
                 cells = Cells(first.name, np.full(len(table), np.nan))
             if cells is None:
@@ -51,20 +82,6 @@ class Stack:
             ]
             if extra and table.has_header and self.training.has_header:
                 notes.step(f"Left out the columns that only {table.label} has: {listed(extra)}.")
-
-    def _match(self, position: int, key: str) -> Cells | None:
-        table, training = self.tables[key], self.training
-        if table.has_header and training.has_header:
-            found = table.positions.get(name_key(training.columns[position].name))
-            return None if found is None else table.columns[found]
-        if len(table.columns) == len(training.columns):
-            return table.columns[position]
-        if key == "unlabelled_path" and len(table.columns) == len(training.columns) - 1:
-            return table.columns[position - (position >= self.target)]
-        raise InputError(
-            f"data.{key}: {table.label} has {len(table.columns)} columns and {training.label} has "
-            f"{len(training.columns)}. Without headers they must match by position."
-        )
 
 
 def place(parts: Parts, row: int) -> str:

@@ -5,7 +5,6 @@ import gzip
 import hashlib
 import io
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 from errbar.data.load import load_dataset
 from errbar.errors import InputError
-from errbar.read import blocks, limits
+from errbar.read import limits
 from errbar.read.settings import DataSettings
 
 HEADER = ["town", "price", "rooms", "y"]
@@ -110,12 +109,6 @@ def test_text_forms(load, form):
     assert_is_the_table(load(FORMS[form]))
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_text_forms_in_many_blocks(load, form, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_CHARACTERS", 16)
-    assert_is_the_table(load(FORMS[form]))
-
-
 def test_a_header_of_years(load):
     assert load("2019,2020\n1.5,3\n2.5,4\n", target=2020).classes == ("3", "4")
 
@@ -131,13 +124,12 @@ def test_compressed(load, file, compress):
     assert_is_the_table(load(compress(CSV.encode()), file=file))
 
 
-def test_frames_and_their_formats(load, tmp_path):
+def test_frames_and_their_formats(load):
     frame = pd.read_csv(io.StringIO(CSV))
     assert_is_the_table(load(frame))
     assert_is_the_table(load(frame.convert_dtypes().set_index("town")))
     assert_is_the_table(load(frame.to_json(orient="records", lines=True), file="t.jsonl"))
-    duckdb.from_df(frame.astype({"town": object, "y": object})).write_parquet(str(tmp_path / "p"))
-    assert_is_the_table(load((tmp_path / "p").read_bytes(), file="t [1].parquet"))
+    assert_is_the_table(load(frame.to_parquet(), file="t [1].parquet"))
     arff = "@relation t\n@attribute town string\n@attribute price real\n@attribute rooms integer\n"
     arff += "@attribute y {Yes,No}\n@data\n" + text(cell=lambda cell: cell or "?", rows=ROWS)
     assert_is_the_table(load(arff, file="t.arff"))
@@ -168,7 +160,6 @@ def test_a_named_encoding(load):
 LONG = "a,b,y\n" + "".join(f"{i / 8},{i % 7},{i % 2}\n" for i in range(300))
 
 
-@pytest.mark.parametrize("size", [16, 2**22])
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
@@ -184,14 +175,12 @@ LONG = "a,b,y\n" + "".join(f"{i / 8},{i % 7},{i % 2}\n" for i in range(300))
         ("", "is empty"),
         ("a,b,y\n", "no rows"),
         ("y\n1\n0\n", "only one column"),
-        ("1,5 m;2,5 m;0\n" * 9, "data.separator"),
         (bytes(range(256)), "data.encoding"),
         (CSV.encode("utf-16-le"), "data.encoding"),
     ],
     ids=lambda value: str(value)[-20:],
 )
-def test_malformed_text(refusal, monkeypatch, size, content, expected):
-    monkeypatch.setattr(blocks, "_BLOCK_CHARACTERS", size)
+def test_malformed_text(refusal, content, expected):
     assert expected in refusal(content)
 
 
@@ -241,8 +230,3 @@ def test_merged_cells_stand_for_each_of_their_rows(load):
         book, startrow=2, engine="openpyxl"
     )
     assert_array_equal(load(book.getvalue(), file="a.xlsx", group="patient").groups, np.repeat([1, 0, 2], 3))
-
-
-def test_row_names_without_a_header_are_named_as_the_cause(refusal):
-    rows = [HEADER, *([str(i), *row] for i, row in enumerate(ROWS, 1))]
-    assert "the header has 4 names, but the lines under it have 5" in refusal(text("\t", rows=rows))

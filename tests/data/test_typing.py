@@ -193,7 +193,7 @@ def test_rows_without_labels(load):
 
 def test_bad_targets(load, refusal):
     assert "Did you mean 'spam'?" in refusal(labelled(["spam", "egg"]), positive="span")
-    assert "two classes or more" in refusal(labelled(["a", "a", "A"]))
+    assert "two classes or more" in refusal(labelled(["no", "no", "No"]))
     assert "set data.positive" in refusal(labelled("abc"), task="binary").lower()
     assert "line 4: 'maybe'" in refusal(labelled([0, 1, "maybe", 1]))
     (finding,) = load(labelled(["yes", "no"] * 9 + ["yse"])).findings
@@ -249,8 +249,11 @@ def test_genotypes_differ_by_letter_case(load):
     assert load(labelled(["AA", "Aa", "aa"] * 5), positive="Aa").classes == ("AA or aa", "Aa")
 
 
-def test_na_as_a_label(load):
-    assert load(labelled(["EMEA", "NA", "APAC"] * 5)).classes == ("APAC", "EMEA", "NA")
+def test_na_as_a_label(load, refusal):
+    assert load(table(["EMEA", "NA", "APAC"] * 5)).columns[0].levels == ("APAC", "EMEA", "NA")
+    assert load(labelled(["EU", "NA", "AS"] * 5)).classes == ("AS", "EU", "NA")
+    assert load(labelled(["YES", "NA", "NO"] * 5)).classes == ("NO", "YES")
+    assert "'NA' may be a label" in refusal(labelled(["POS", "NA", "NEG"] * 5))
     data = load(labelled(["high", "NA", "low"] * 5))
     assert len(data.unlabelled) == 5
     assert any("'NA' as missing" in step for step in data.steps)

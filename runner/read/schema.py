@@ -1,0 +1,54 @@
+"""How each feature of a training table is read, so that any other table can be read the same way."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError, suggest
+from .categories import CategoryRule, read_texts
+from .columns import ColumnReader, NumberRule
+from .dates import DateRule, apply_dates
+from .settings import DataSettings
+from .stack import Header, Parts, joined
+from .table import Notes, Table
+from .words import quoted
+
+
+@dataclass(frozen=True)
+class Field:
+    #: Among the training table's columns.
+    position: int
+    #: None for text, which needs none.
+    rule: NumberRule | DateRule | CategoryRule | None
+
+    def read(self, parts: Parts, reader: ColumnReader) -> tuple[np.ndarray, list[str] | None]:
+        """The values, as `Column` has them; a category that the rule lacks is -1. For text, its levels too."""
+        if isinstance(self.rule, NumberRule):
+            return reader.numbers(parts, self.rule), None
+        if isinstance(self.rule, DateRule):
+            return apply_dates(parts, reader.missing, reader.settings.date_format, reader.notes, self.rule)[
+                0
+            ], None
+        if isinstance(self.rule, CategoryRule):
+            missing = max(self.rule.positions.values(), default=-1) + 1
+            return joined([self.rule.codes(cells, unseen=-1, missing=missing) for _, cells in parts]), None
+        return read_texts(parts, reader.missing)
+
+
+@dataclass(frozen=True)
+class Schema:
+    header: Header
+    fields: tuple[Field, ...]
+    settings: DataSettings
+
+    def apply(self, table: Table, notes: Notes) -> list[tuple[np.ndarray, list[str] | None]]:
+        """What `Field.read` gives for each feature. The table's other columns play no part."""
+        reader, columns = ColumnReader(self.settings, notes), []
+        for field in self.fields:
+            cells = self.header.match(table, field.position, may_lack_target=True)
+            if cells is None:
+                name = self.header.names[field.position]
+                cure = suggest(name, (other.name for other in table.columns))
+                raise InputError(f"{table.label} has no column {quoted(name)}, which the model needs. {cure}")
+            columns.append(field.read([(table, cells)], reader))
+        return columns

@@ -6,6 +6,7 @@ import argparse
 import os
 import shlex
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,8 @@ _COMMENTS = {
     "task": "binary, multiclass or regression",
     "positive": "the class that precision, recall and F1 are about",
     "group": "rows that share a value stay on one side of every split",
-    "drop": "not used; data.keep makes a column a feature",
+    "time": "the test rows are the latest",
+    "missing": "in every column, the target too",
 }
 
 
@@ -40,68 +42,92 @@ def main(args: list[str]) -> int:
         raise InputError(f"{output} exists already. Delete it, or name another file with --output.")
 
     from ..config.overrides import changes_of
-    from ..data.describe import describe
-    from ..read.words import quoted
+    from ..data.describe import bullets, describe
 
     path = str(Path(os.path.expanduser(options.file)).absolute())
     changes = {key.removeprefix("data."): value for key, value in changes_of(options.settings).items()}
-    data, given = _read({"path": path, "target": options.target} | changes)
+    data, given, reasons = _read({"path": path, "target": options.target} | changes)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with output.open("x", encoding="utf-8") as file:
-            file.write(_study(data, given, output.parent))
+            file.write(_study(data, given, reasons, output.parent))
     except OSError as error:
         raise InputError(
             f"{output} cannot be written ({error.strerror}). Name another with --output."
         ) from None
-    guess = ""
-    if data.group and "group" not in changes:
-        guess = (
-            f"{quoted(data.group)} looks like an identifier, so the study makes it the group, and no model "
-            "sees it. If it is a feature, write `keep` in place of `group`.\n\n"
-        )
-    print(f"{describe(data)}\n\n{guess}Wrote {output}. Run it with:\n\n  errbar {shlex.quote(str(output))}")
+    sections = [describe(data), bullets("Chosen for you", reasons), f"Wrote {output}. Run it with:"]
+    print("\n\n".join([*filter(None, sections), f"  errbar {shlex.quote(str(output))}"]))
     return 0
 
 
-def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
-    """The data and the settings that read it: the first repeated identifier is the group, and others go."""
+def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any], list[str]]:
+    """The data, the settings that read it, and the reason for each one that the user did not give."""
     from ..config.schema import validate
-    from ..data.features import RepeatedIdentifierError
+    from ..data.choice import OpenChoiceError
     from ..data.load import load_dataset
     from ..read.settings import DataSettings
 
-    settings = validate(DataSettings, given, "data.")
-    try:
-        return load_dataset(settings), settings.model_dump(mode="json", include=set(given))
-    except RepeatedIdentifierError as error:
-        choice = (
-            {"group": error.column} if settings.group is None else {"drop": [*settings.drop, error.column]}
-        )
-        return _read(given | choice)
+    chosen: dict[str, Any] = {}
+    reasons: dict[str, list[str]] = {}
+    while True:
+        settings = validate(DataSettings, given | chosen, "data.")
+        try:
+            data = load_dataset(settings)
+        except OpenChoiceError as error:
+            choice, reason = error.settings, error.reason
+            if not _is_open(choice, given, chosen):
+                raise
+        else:
+            choice, reason = data.advice or ({}, "")
+            if not _is_open(choice, given, chosen):
+                break
+        for key, value in choice.items():
+            chosen[key] = value
+            reasons[key] = [*reasons.get(key, []), reason] if isinstance(value, list) else [reason]
+    if "drop" in chosen and "drop" not in given:  # the reasons say why, and the user asked for nothing
+        data = replace(data, steps=tuple(step for step in data.steps if not step.startswith("Dropped ")))
+    values = settings.model_dump(mode="json", include={*given, *chosen}) | data.settled
+    return data, values, [f"data.{key}: {reason}" for key, each in reasons.items() for reason in each]
 
 
-def _study(data: Dataset, given: dict[str, Any], folder: Path) -> str:
+def _is_open(choice: dict[str, Any], given: dict[str, Any], chosen: dict[str, Any]) -> bool:
+    """Whether this choice is new, and at most adds to what the user set."""
+    return any(
+        chosen.get(key) != value and (isinstance(value, list) or given.get(key) is None)
+        for key, value in choice.items()
+    )
+
+
+def _study(data: Dataset, given: dict[str, Any], reasons: list[str], folder: Path) -> str:
+    """Only what reading needs is set. What errbar infers stands in comments, so it blocks no override."""
     from ..read.settings import PATH_KEYS
     from ..runs.settle import usual_models
 
-    values = {"path": given["path"], "target": data.target, "task": data.task}
-    if data.positive is not None:
-        values["positive"] = data.positive
-    values |= {key: value for key, value in given.items() if key != "target"}
+    values = given | {"target": data.target}
     for key in values.keys() & PATH_KEYS:
         values[key] = Path(os.path.relpath(os.path.expanduser(values[key]), folder.resolve())).as_posix()
-    lines = ["# Would more data help? `errbar check` on this file shows how the table is read."]
-    for finding in data.findings:
-        text = "".join(char for char in finding.text if char.isprintable())
+    experiment, question = "learning_curve", "Would more data help?"
+    if data.predictions:
+        experiment, question = "compare", "Are some of these predictions better than others?"
+    lines = [f"# {question} `errbar check` on this file shows how the table is read."]
+    for text in (*reasons, *(finding.text for finding in data.findings)):
+        text = "".join(char for char in text if char.isprintable())
         lines += textwrap.wrap(text, 100, initial_indent="# - ", subsequent_indent="#   ")
-    lines += ["experiment: learning_curve", "data:"]
+    lines += [f"experiment: {experiment}", "data:"]
     for key, value in values.items():
-        line = f"  {key}: {_inline(value)}"
-        lines.append(f"{line:<28}  # {_COMMENTS[key]}" if key in _COMMENTS else line)
-    lines.append("# Each experiment has default models. To choose (`errbar list` shows the kinds):")
-    lines.append(f"# models: [{', '.join(usual_models('learning_curve', data))}]")
+        lines.append(_line(key, value))
+    for key, value in (("task", data.task), ("positive", data.positive)):
+        if value is not None and key not in values:
+            lines.append(_line(key, value, inferred=True))
+    if not data.predictions:
+        lines.append("# Each experiment has default models. To choose (`errbar list` shows the kinds):")
+        lines.append(f"# models: [{', '.join(usual_models(experiment, data))}]")
     return "\n".join(lines) + "\n"
+
+
+def _line(key: str, value: Any, *, inferred: bool = False) -> str:
+    line = f"  {'# ' if inferred else ''}{key}: {_inline(value)}"
+    return f"{line:<28}  # {_COMMENTS[key]}" if key in _COMMENTS else line
 
 
 def _inline(value: Any) -> str:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from .dataset import Rows
 
 _BLOCK_CELLS = 2**16
+_ASKED = 20_000
 #: A record far outnumbers the usual one at 2% of the rows, but at no under 10 and no over 50 times its size.
 _COMMON_SHARE, _COMMON_TIMES = 0.02, (10, 50)
 
@@ -39,40 +40,45 @@ def _bits(block: NDArray[np.float64]) -> NDArray[np.uint64]:
     return block.view(np.uint64)
 
 
-def chance_explains(X: NDArray[np.float64], copies: Rows) -> bool:
-    """Whether independent columns with these values would give about as many pairs of identical rows."""
-    pairs = len(X) * (len(X) - 1) / 2
-    expected = pairs
+def chance_explains(X: NDArray[np.float64], copies: Rows, rows: Rows) -> bool:
+    """Whether independent columns with these values would give these rows about as many identical ones."""
+    asked = rows[:: len(rows) // _ASKED + 1]
+    twins = np.full(len(asked), len(X) - 1.0)
     for column in X.T:
-        expected *= _pairs(column) / pairs
-        if expected < 1e-3:
+        ordered, values = np.sort(column), column[asked]
+        twins *= (ordered.searchsorted(values, "right") - ordered.searchsorted(values) - 1) / (len(X) - 1)
+        if twins.sum() < 1e-3:
             return False
+    expected, found = twins.sum() / 2, (np.bincount(copies)[copies[asked]] - 1).sum() / 2
     # Where every row has twins by chance alone, a copy tells a model nothing new.
-    return bool(expected >= len(X) or _pairs(copies) <= 1.25 * expected + 4 * np.sqrt(expected))
+    return bool(expected >= len(asked) or found <= 1.25 * expected + 4 * np.sqrt(expected))
 
 
-def _pairs(values: np.ndarray) -> float:
-    counts = np.unique(values, return_counts=True)[1]
-    return float(counts @ (counts - 1.0)) / 2
+def with_several_labels(copies: Rows, y: np.ndarray, labelled: np.ndarray) -> NDArray[np.bool_]:
+    """Which rows share their features with rows of different labels. Copies would share the label too."""
+    differs = y[labelled] != _a_label(copies, y, labelled)[copies[labelled]]
+    return (np.bincount(copies[labelled], differs, copies.max() + 1) > 0)[copies]
 
 
-def frequent_cases(copies: Rows, y: np.ndarray, labelled: np.ndarray, *, classes: bool) -> NDArray[np.bool_]:
-    """Which rows belong to a record that is simply common, such as a customer who has bought nothing.
+def very_common(copies: Rows, y: np.ndarray, labelled: np.ndarray) -> NDArray[np.bool_]:
+    """Which rows belong to a record that far outnumbers the usual one of its class `y`.
 
-    Copies of one row share its label, so a record with several labels is no copy. Nor is one that far
-    outnumbers the usual record of its class; in an oversampled class the usual record is large too.
+    A customer who has bought nothing is such a record. In an oversampled class the usual one is large too.
     """
-    record, label = copies[labelled], y[labelled].astype(float)
-    size = np.bincount(record, minlength=copies.max() + 1)
-    one_label = np.full(len(size), np.nan)
-    one_label[record] = label
-    frequent = np.bincount(record, label != one_label[record], len(size)) > 0
-    times = np.clip(_COMMON_SHARE * len(record), *_COMMON_TIMES)
-    stratum = one_label if classes else np.where(size > 0, 0.0, np.nan)
-    for each in np.unique(stratum[size > times]):
-        members = stratum == each
-        frequent |= members & (size > times * np.median(size[members]))
-    return frequent[copies]
+    size, label = np.bincount(copies[labelled], minlength=copies.max() + 1), _a_label(copies, y, labelled)
+    times = np.clip(_COMMON_SHARE * labelled.sum(), *_COMMON_TIMES)
+    common = np.zeros(len(size), dtype=bool)
+    for each in np.unique(label[size > times]):
+        members = label == each
+        common |= members & (size > times * np.median(size[members]))
+    return common[copies]
+
+
+def _a_label(copies: Rows, y: np.ndarray, labelled: np.ndarray) -> NDArray[np.float64]:
+    """For each record, the label of one of its rows; NaN if none has any."""
+    label = np.full(copies.max() + 1, np.nan)
+    label[copies[labelled]] = y[labelled]
+    return label
 
 
 def set_apart(copies: Rows, alone: NDArray[np.bool_]) -> Rows | None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..read.finding import Finding
+from ..stats.metrics import Prediction
 
 Rows = NDArray[np.intp]
 Task = Literal["binary", "multiclass", "regression"]
@@ -52,6 +53,8 @@ class Dataset:
     test: Rows | None = None
     #: The test file's rows that training also holds, or whose group it holds. They are not in `test`.
     seen_test: Rows = field(default_factory=no_rows)
+    #: Where the test file starts among the stacked rows; 0 without one.
+    first_test_row: int = 0
     unlabelled: Rows = field(default_factory=no_rows)
     #: The group column's name, and each row's group as 0, 1, 2 ... Sizes count groups where there are any.
     group: str | None = None
@@ -59,7 +62,10 @@ class Dataset:
     #: For each row, what it must stay with on one side of a split (its group, its identical rows), as
     #: 0, 1, 2 ... None where every row stands alone.
     units: Rows | None = None
+    #: What gives the order in time: a column's name, several, or `row order`.
     time: str | None = None
+    #: The columns of `data.predictions` by name, over all rows. They are judged on the whole pool.
+    predictions: dict[str, Prediction] = field(default_factory=dict)
     test_size: float = 0.2
     stratify: bool = True
     findings: tuple[Finding, ...] = ()
@@ -70,6 +76,8 @@ class Dataset:
     inputs: dict[str, str] = field(default_factory=dict)
     #: Values for keys under `data` that were left open and that the table decided, such as `time`.
     settled: dict[str, Any] = field(default_factory=dict)
+    #: Settings under `data` that would cure a warning, and why. `errbar init` writes them in.
+    advice: tuple[dict[str, Any], str] | None = None
 
     @property
     def positive(self) -> str | None:

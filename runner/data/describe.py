@@ -16,11 +16,13 @@ def describe(data: Dataset) -> str:
         facts.append(("Groups", f"{data.size_of(data.pool):,} in {quoted(data.group)}, each kept whole"))
     if data.time is not None:
         facts.append(("Time", quoted(data.time)))
+    if data.predictions:
+        facts.append(("Judged", f"the predictions in {listed(data.predictions)}"))
     sections = [
         "\n".join(f"{label:<9}{text}" for label, text in facts),
         _features(data),
-        _bullets("Steps", list(data.steps)),
-        _bullets("Findings", [f"{f.severity} [{f.code}]: {f.text}" for f in data.findings]),
+        bullets("Steps", list(data.steps)),
+        bullets("Findings", [f"{f.severity} [{f.code}]: {f.text}" for f in data.findings]),
     ]
     return "\n\n".join(section for section in sections if section)
 
@@ -64,12 +66,15 @@ def _target(data: Dataset) -> list[tuple[str, str]]:
 
 
 def _features(data: Dataset) -> str:
+    if not data.columns:
+        return ""
     shown = data.columns[:_MOST_LISTED]
     width = min(max(len(column.name) for column in shown), 40)
     lines = [f"  {c.name:<{width}}  {c.kind:<8}  {_values(c, data.X[:, j])}" for j, c in enumerate(shown)]
     if rest := data.columns[_MOST_LISTED:]:
         lines.append(f"  and {len(rest):,} more ({', '.join(sorted({column.kind for column in rest}))})")
-    return "\n".join([counted(len(data.columns), "feature"), *lines])
+    noun = "other column" if data.predictions else "feature"
+    return "\n".join([counted(len(data.columns), noun), *lines])
 
 
 def _values(column: Column, x: np.ndarray) -> str:
@@ -77,7 +82,9 @@ def _values(column: Column, x: np.ndarray) -> str:
     gaps = f"{len(x) - len(present):,} missing"
     if not len(present):
         return gaps
-    if column.is_coded:
+    if column.kind == "text":
+        text = counted(len(column.levels), "different text")
+    elif column.is_coded:
         text = listed(column.levels, 4)
     elif column.kind == "date":
         text = " to ".join(str(np.datetime64(int(day // 1), "D")) for day in (present.min(), present.max()))
@@ -86,6 +93,6 @@ def _values(column: Column, x: np.ndarray) -> str:
     return text if len(present) == len(x) else f"{text}; {gaps}"
 
 
-def _bullets(title: str, texts: list[str]) -> str:
+def bullets(title: str, texts: list[str]) -> str:
     wrapper = textwrap.TextWrapper(110, "  - ", "    ", break_long_words=False, break_on_hyphens=False)
     return "\n".join([title, *map(wrapper.fill, texts)]) if texts else ""

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..read.columns import ColumnReader
-from ..read.settings import DataSettings
+from ..read.settings import DataSettings, Value
 from ..read.sources import Sources, read_sources
 from ..read.stack import Stack
 from ..read.table import Notes, Table
 from ..read.words import counted, listed, quoted
-from .dataset import Column, Dataset, Rows
+from .dataset import Dataset, Rows
 from .dependence import acts_as
-from .features import choose_columns, read_features, repeated_identifier
-from .partition import partition, read_groups, read_times
+from .features import Choices, Features, choose_columns, read_features
+from .given import read_predictions
+from .identity import repeated_identifier, require_idle_counters, settle_identifiers
+from .partition import partition, read_groups
 from .screening import screen
-from .target import read_target
+from .target import Target, read_target
+from .times import ROW_ORDER, read_times
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,95 +33,136 @@ def load_dataset(settings: DataSettings, frame: pd.DataFrame | None = None) -> D
     notes = Notes()
     sources = read_sources(settings, frame, notes)
     data = _build(sources, notes)
-    findings = sorted([*screen(data), *notes.findings], key=lambda finding: finding.severity != "warning")
+    findings = sorted(
+        [*([] if data.predictions else screen(data)), *notes.findings],
+        key=lambda finding: finding.severity != "warning",
+    )
     return replace(data, findings=tuple(findings), steps=tuple(dict.fromkeys(notes.steps)))
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The positions of the columns that have a job other than being a feature."""
+
+    target: int
+    group: list[int]
+    time: list[int]
+    predictions: list[int]
 
 
 def _build(sources: Sources, notes: Notes) -> Dataset:
     tables, settings = sources.tables, sources.settings
     table = tables["path"]
     roles = _roles(table, settings)
-    choices = choose_columns(table, settings, roles["target"], set(roles.values()), notes)
-    stack, reader = Stack(tables, roles["target"]), ColumnReader(settings, notes)
+    choices = choose_columns(table, settings, roles.target, {*roles.group, *roles.time}, notes)
+    choices = replace(choices, skip=choices.skip | set(roles.predictions))
+    stack, reader = Stack(tables, roles.target), ColumnReader(settings, notes)
     stack.note_extra_columns(notes)
+    if settings.missing:
+        notes.step(f"Read {listed(settings.missing)} as missing.")
 
     labels = stack.parts(stack.target)
     keep_order = sources.is_bundled and labels[0][1].declared
     target = read_target(labels, reader, literal=stack.target in choices.categories, keep_order=keep_order)
-    labelled = target.labelled
-    groups = times = None
-    if "group" in roles:
-        groups = read_groups(stack.parts(roles["group"], needed_unlabelled=False), reader, labelled)
-    if "time" in roles:
-        times = read_times(stack.parts(roles["time"], needed_unlabelled=False), reader, labelled)
-    features = read_features(stack, choices, reader, groups, target)
-    X, columns = features.X, features.columns
-    rows = partition(stack, X, target, groups, times, settings, notes)
-
-    names = {role: table.columns[position].name for role, position in roles.items()}
-    if settings.missing:
-        notes.step(f"Read {listed(settings.missing)} as missing.")
-    unlabelled = _examples(X, columns, np.flatnonzero(~labelled))
-    if blank := int((~stack.span("unlabelled_path")[unlabelled]).sum()):
-        notes.step(
-            f"Set aside {counted(blank, 'row')} as unlabelled, where {quoted(names['target'])} is missing."
-        )
-    if (
-        times is not None
-        and rows.test is not None
-        and (late := times[unlabelled] >= times[rows.test].min()).any()
-    ):
-        notes.step(
-            f"Left out {counted(int(late.sum()), 'unlabelled row')} from the time of the test rows or later."
-        )
-        unlabelled = unlabelled[~late]
+    groups = None
+    if roles.group:
+        groups = read_groups(stack.parts(roles.group[0], needed_unlabelled=False), reader, target.labelled)
+    times = _times(stack, roles, reader, target)
+    features = _features(stack, roles, choices, groups, reader)
+    rows = partition(stack, features.X, target, groups, times, settings, notes)
     data = Dataset(
         name=sources.name,
-        X=X,
+        X=features.X,
         y=target.y,
-        columns=columns,
-        target=names["target"],
+        columns=features.columns,
+        target=labels[0][1].name,
         task=target.task,
         classes=target.classes,
         pool=rows.pool,
         test=rows.test,
         seen_test=rows.seen_test,
-        unlabelled=unlabelled,
-        group=names.get("group"),
+        first_test_row=len(table) if "test_path" in tables else 0,
+        group=_names(table, roles.group),
         groups=groups,
         units=rows.units,
-        time=names.get("time"),
+        time=None if times is None else _names(table, roles.time) or ROW_ORDER,
+        predictions=read_predictions([stack.parts(j) for j in roles.predictions], labels, target, reader),
         test_size=settings.test_size,
         stratify=settings.stratify,
         inputs=sources.inputs,
     )
-    chosen = {table.columns[position].name for position in choices.named}
-    _check_labels([(c, X[:, j]) for j, c in enumerate(columns) if c.name not in chosen], data, notes)
+    data = replace(data, unlabelled=_unlabelled(data, stack, target, times, notes))
+    if not data.predictions and not data.time:
+        chosen = {table.columns[position].name for position in choices.named}
+        _check_labels(table, chosen, data, reader)
+        if settings.order is None:
+            counters = [table.columns[j] for j, role in features.left_out.items() if role == "counter"]
+            require_idle_counters(table, counters, data, reader)
     return data
 
 
-def _check_labels(features: list[tuple[Column, np.ndarray]], data: Dataset, notes: Notes) -> None:
-    for column, values in features:
-        role = acts_as(column, values, data)
+def _times(stack: Stack, roles: _Roles, reader: ColumnReader, target: Target) -> np.ndarray | None:
+    if roles.time:
+        columns = [stack.parts(position, needed_unlabelled=False) for position in roles.time]
+        return read_times(columns, reader, target.labelled)
+    if reader.settings.order == "time":
+        return np.where(stack.span("unlabelled_path"), np.nan, np.arange(len(target.y)))
+    return None
+
+
+def _features(
+    stack: Stack, roles: _Roles, choices: Choices, groups: Rows | None, reader: ColumnReader
+) -> Features:
+    table, notes = stack.training, reader.notes
+    features = read_features(stack, choices, reader)
+    if not (features.columns or roles.predictions) and roles.time:
+        notes.step("Used the time as a feature too, since there is no other.")
+        time = set(roles.time)
+        features = read_features(stack, replace(choices, skip=choices.skip - time, keep=time), reader)
+    settle_identifiers(table, features.left_out, groups, reader)
+    if not (features.columns or roles.predictions):
+        left_out = " ".join(each.text for each in notes.findings if each.code in ("identifier", "free_text"))
+        raise InputError(f"{table.label} has no column left to learn from. {left_out or 'Check data.drop.'}")
+    return features
+
+
+def _check_labels(table: Table, chosen: set[str], data: Dataset, reader: ColumnReader) -> None:
+    for column, values in zip(data.columns, data.X.T, strict=True):
+        role = "feature" if column.name in chosen else acts_as(column, values, data)
         if role == "identifier":
-            raise repeated_identifier(data.name, column.name, "since rows with the same value are much alike")
+            cells = table.columns[table.find(column.name, "group")]
+            sign = "since rows with the same value are much alike"
+            raise repeated_identifier(data.name, cells, sign, data.groups, reader.settings)
         if role == "label" and not column.is_coded:
             text = (
                 f"The numbers in {quoted(column.name)} act as labels: rows that share one agree on the "
                 "target, and rows with nearby ones do not. If they name kinds, such as districts, add the "
                 "column to data.categories; if they name people, to data.group."
             )
-            notes.find("numbered_labels", text, "warning")
+            reader.notes.find("numbered_labels", text, "warning")
 
 
-def _examples(X: NDArray[np.float64], columns: tuple[Column, ...], rows: Rows) -> Rows:
-    """Without those that hold nothing but marks for missing, such as a line of dashes."""
-    gaps = [len(column.levels) if column.is_coded else np.nan for column in columns]
-    return rows[~(np.isnan(X[rows]) | (X[rows] == gaps)).all(axis=1)]
+def _unlabelled(data: Dataset, stack: Stack, target: Target, times: np.ndarray | None, notes: Notes) -> Rows:
+    """The rows without a label that a model may learn from."""
+    rows = np.flatnonzero(~target.labelled)
+    gaps = [len(column.levels) if column.is_coded else np.nan for column in data.columns]
+    rows = rows[~(np.isnan(data.X[rows]) | (data.X[rows] == gaps)).all(axis=1)]  # such as a line of dashes
+    if blank := int((~stack.span("unlabelled_path")[rows]).sum()):
+        notes.step(
+            f"Set aside {counted(blank, 'row')} as unlabelled, where {quoted(data.target)} is missing."
+        )
+    if times is not None and data.test is not None and (late := times[rows] >= times[data.test].min()).any():
+        count = counted(int(late.sum()), "unlabelled row")
+        notes.step(f"Left out {count} from the time of the test rows or later.")
+        rows = rows[~late]
+    return rows
 
 
-def _roles(table: Table, settings: DataSettings) -> dict[str, int]:
-    """The positions of the target, the group and the time."""
+def _names(table: Table, positions: list[int]) -> str | None:
+    return ", ".join(table.columns[position].name for position in positions) or None
+
+
+def _roles(table: Table, settings: DataSettings) -> _Roles:
     if len(table.columns) < 2:
         cure = (
             "Set data.separator, if that is wrong." if table.separator else "Check the file, and data.sheet."
@@ -128,9 +171,33 @@ def _roles(table: Table, settings: DataSettings) -> dict[str, int]:
     if settings.target is None:
         names = listed((cells.name for cells in table.columns), 30)
         raise InputError(f"data.target is not set. Name the column to predict; {table.label} has {names}.")
-    wanted = {role: getattr(settings, role) for role in ("target", "group", "time")}
-    roles = {role: table.find(value, role) for role, value in wanted.items() if value is not None}
-    for role in ("group", "time"):
-        if roles.get(role) == roles["target"]:
-            raise InputError(f"data.{role}: {quoted(wanted[role])} is the target. Name another column.")
-    return roles
+    _check_together(settings)
+    target = table.find(settings.target, "target")
+
+    def find(key: str, values: tuple[Value, ...]) -> list[int]:
+        positions = list(dict.fromkeys(table.find(value, key) for value in values))
+        if target in positions:
+            name = quoted(table.columns[target].name)
+            raise InputError(f"data.{key}: {name} is the target. Name another column.")
+        return positions
+
+    return _Roles(
+        target,
+        find("group", () if settings.group is None else (settings.group,)),
+        find("time", settings.time_columns),
+        find("predictions", settings.predictions),
+    )
+
+
+def _check_together(settings: DataSettings) -> None:
+    if settings.order == "none" and settings.time_columns:
+        raise InputError(
+            "data.order is none, but data.time is set. For a random split set data.time=null; for one by "
+            "time, data.order=null."
+        )
+    for key in ("test_path", "unlabelled_path", "transform"):
+        if settings.predictions and getattr(settings, key):
+            raise InputError(
+                f"data.{key} has no use beside data.predictions, since nothing is fitted and every labelled "
+                f"row of data.path is judged. Set data.{key}=null."
+            )

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..read.categories import read_categories
 from ..read.columns import ColumnReader
-from ..read.dates import read_dates
 from ..read.settings import DataSettings
-from ..read.stack import Parts, Stack, place
+from ..read.stack import Parts, Stack
 from ..read.table import Notes
 from ..read.words import counted, quoted
-from .copies import chance_explains, frequent_cases, identical_rows, set_apart, tie
+from .copies import chance_explains, identical_rows, set_apart, tie, very_common, with_several_labels
 from .dataset import Rows, no_rows
 from .target import Target
+from .times import require_filled
 
 
 @dataclass(frozen=True)
@@ -29,35 +29,13 @@ class Partition:
 def read_groups(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> Rows:
     found = read_categories(parts, reader.missing)
     groups, absent = found.codes.copy(), found.codes == len(found.levels)
-    _require_filled(parts, absent & labelled, "group")
+    require_filled(parts, absent & labelled, "group")
     groups[absent] += np.arange(absent.sum())
     if len(np.unique(groups[: len(parts[0][0])][labelled[: len(parts[0][0])]])) < 2:
         raise InputError(
             f"data.group: {quoted(parts[0][1].name)} has one value, but a split needs two groups or more."
         )
     return groups
-
-
-def read_times(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> NDArray[np.float64]:
-    holding = reader.holding(parts[0][1])
-    if holding == "numbers":
-        times = reader.numbers(parts)
-    elif holding == "dates" or reader.settings.date_format:
-        times = read_dates(parts, reader.missing, reader.settings.date_format, reader.notes)
-    else:
-        raise InputError(
-            f"{place(parts, 0)} is not a date or a number, as data.time needs. Set data.date_format."
-        )
-    _require_filled(parts, np.isnan(times) & labelled, "time")
-    return times
-
-
-def _require_filled(parts: Parts, gaps: np.ndarray, setting: str) -> None:
-    if gaps.any():
-        raise InputError(
-            f"{place(parts, int(gaps.argmax()))} is missing, but data.{setting} needs a value in every "
-            f"labelled row ({gaps.sum():,} lack one). Fill them in, or delete those rows."
-        )
 
 
 def partition(
@@ -71,14 +49,16 @@ def partition(
 ) -> Partition:
     labelled = target.labelled
     pool = np.flatnonzero(labelled & stack.span("path"))
+    if times is not None:
+        pool = pool[np.argsort(times[pool], kind="stable")]
+    if settings.predictions:  # nothing is fitted, so no row can have been seen
+        return Partition(pool, groups)
     units = tie(groups, _copies(X, target, pool, settings, notes))
     if units is not None and (units[pool] == units[pool[0]]).all():
         raise InputError(
             f"{stack.training.label}: identical rows tie the whole table together, so it cannot be split. "
             "If they are separate cases, set data.duplicates=independent."
         )
-    if times is not None:
-        pool = pool[np.argsort(times[pool], kind="stable")]
     if "test_path" in stack.tables:
         test, source = np.flatnonzero(labelled & stack.span("test_path")), stack.tables["test_path"].label
         if not len(test):
@@ -89,7 +69,7 @@ def partition(
             text = f"{early:,} of the rows of {source} are no later than the last training row."
             notes.find("time_overlap", f"{text} Their score is not that of a forecast.", "warning")
     elif times is not None:
-        cut = _last_period(times[pool], settings.test_size)
+        cut = last_period(times[pool], settings.test_size)
         pool, test, source = pool[:cut], pool[cut:], "the last period"
         notes.step(f"Held out the last {counted(len(test), 'row')} in time, as the test set.")
     else:
@@ -100,9 +80,7 @@ def partition(
     seen = np.isin(units[test], units[pool])
     what = "are also in training" if groups is None else "share a group or their values with training"
     if seen.all():
-        cure = (
-            "set data.duplicates=independent" if groups is None else "move data.group's column to data.drop"
-        )
+        cure = "set data.duplicates=independent" if groups is None else "set data.group=null"
         raise InputError(f"All rows of {source} {what}, so none is unseen. To score them anyway, {cure}.")
     if seen.any():
         text = f"{seen.sum():,} of the {len(test):,} rows of {source} {what}."
@@ -130,11 +108,14 @@ def _copies(
 
 def _true_copies(X: NDArray[np.float64], copies: Rows, target: Target, notes: Notes) -> Rows | None:
     """`copies` without the rows that are identical by chance, or because their record is common."""
-    if chance_explains(X, copies):
+    common = very_common(copies, target.y if target.classes else np.zeros(len(X)), target.labelled)
+    if chance_explains(X, copies, np.arange(len(X))) and (
+        not common.any() or chance_explains(X, copies, np.flatnonzero(~common))
+    ):
         repeats = counted(len(X) - copies.max() - 1, "repeated row")
         notes.step(f"Chance explains {repeats}, so every row stands alone; data.duplicates overrules.")
         return None
-    frequent = frequent_cases(copies, target.y, target.labelled, classes=bool(target.classes))
+    frequent = common | with_several_labels(copies, target.y, target.labelled)
     if not frequent.any():
         return copies
     records = counted(len(np.unique(copies[frequent])), "record")
@@ -145,7 +126,7 @@ def _true_copies(X: NDArray[np.float64], copies: Rows, target: Target, notes: No
     return set_apart(copies, frequent)
 
 
-def _last_period(times: np.ndarray, share: float) -> int:
+def last_period(times: np.ndarray, share: float) -> int:
     """Where to cut the sorted times: at the change of value that leaves nearest to `share` after it."""
     changes = np.flatnonzero(np.diff(times)) + 1
     if not len(changes):

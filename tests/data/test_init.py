@@ -21,7 +21,7 @@ def frame(tmp_path, monkeypatch):
 def test_writes_a_study_and_the_reading(frame, tmp_path, capsys):
     frame.assign(patient_id=ROW // 6, device_id=ROW % 4).to_csv("visits.csv", index=False)
     assert main(["visits.csv", "--target", "Y"]) == 0
-    data = {"path": "visits.csv", "target": "y", "task": "binary", "positive": "Yes"}
+    data = {"path": "visits.csv", "target": "y"}
     assert yaml.safe_load((tmp_path / "visits.yaml").read_text()) == {
         "experiment": "learning_curve",
         "data": data | {"group": "patient_id", "drop": ["device_id"]},
@@ -43,7 +43,7 @@ def test_path_is_relative_to_the_study_and_settings_carry_over(frame, tmp_path):
     frame.assign(y=np.cos(ROW * 7)).to_csv("t.csv", index=False, sep=";", decimal=",")
     main(["t.csv", "--target", "-1", "data.decimal=,", "--output", "studies/a.yaml"])
     study = yaml.safe_load((tmp_path / "studies" / "a.yaml").read_text())
-    assert study["data"] == {"path": "../t.csv", "target": "y", "task": "regression", "decimal": ","}
+    assert study["data"] == {"path": "../t.csv", "target": "y", "decimal": ","}
     assert "# models: [linear, forest]" in (tmp_path / "studies" / "a.yaml").read_text()
 
 
@@ -53,5 +53,5 @@ def test_users_text_stays_text(frame, word):
     main(["t.csv", "--target", "-1", "data.header=true"])
     settings = read_study("t.yaml")["data"]
     shown = word.replace("\n", " ")
-    assert (settings["target"], settings["positive"]) == (shown, f"{shown}!")
-    assert load_dataset(DataSettings(**settings)).target == shown
+    data = load_dataset(DataSettings(**settings))
+    assert (settings["target"], data.target, data.positive) == (shown, shown, f"{shown}!")

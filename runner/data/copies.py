@@ -50,8 +50,9 @@ def chance_explains(X: NDArray[np.float64], copies: Rows, rows: Rows) -> bool:
         if twins.sum() < 1e-3:
             return False
     expected, found = twins.sum() / 2, (np.bincount(copies)[copies[asked]] - 1).sum() / 2
-    # Where every row has twins by chance alone, a copy tells a model nothing new.
-    return bool(expected >= len(asked) or found <= 1.25 * expected + 4 * np.sqrt(expected))
+    # Where rows at large have twins by chance alone, a copy tells a model nothing new.
+    crowded = expected >= len(asked) and np.quantile(twins, 0.25) > 0.05
+    return bool(crowded or found <= 1.25 * expected + 4 * np.sqrt(expected))
 
 
 def with_several_labels(copies: Rows, y: np.ndarray, labelled: np.ndarray) -> NDArray[np.bool_]:

@@ -43,9 +43,9 @@ def _read(parts: Parts, labels: Parts, target: Target, reader: ColumnReader) -> 
             return _labels(parts, classes, absent, target, reader)
     if target.task == "multiclass":
         raise InputError(
-            f"data.predictions: {quoted(cells.name)} holds numbers that are not labels, but one number cannot "
-            f"speak for {len(target.classes)} classes. Give a column of predicted labels, or name the class "
-            "that the numbers are about in data.positive."
+            f"data.predictions: {quoted(cells.name)} holds numbers that are not labels, but one number "
+            f"cannot speak for {len(target.classes)} classes. Give a column of predicted labels, or name the "
+            "class that the numbers are about in data.positive."
         )
     return _scores(cells.name, numbers, target, reader)
 
@@ -100,8 +100,8 @@ def _scores(name: str, numbers: NDArray[np.float64], target: Target, reader: Col
 def _require_predictions(parts: Parts, absent: NDArray[np.bool_], target: Target) -> None:
     if (gaps := absent & target.labelled).any():
         raise InputError(
-            f"{place(parts, int(gaps.argmax()))} is missing, but data.predictions needs a prediction in every "
-            f"labelled row ({gaps.sum():,} lack one). Fill them in with what the system would fall back on, "
+            f"{place(parts, int(gaps.argmax()))} is missing, but data.predictions needs a prediction in "
+            f"every labelled row ({gaps.sum():,} lack one). Fill them in with what the system falls back on, "
             "or delete those rows."
         )
 

@@ -45,9 +45,7 @@ def make_request(study: Tree, changes: Tree, *, frame: bool = False) -> Request:
     study = without(study, [DERIVED, *stale])
     rest = merge(*({key: side[key] for key in side if key not in _SECTIONS} for side in (study, changes)))
     data = _data(study.get("data"), changes.get("data", {}), frame)
-    experiment = _experiment(
-        study.get("experiment"), changes.get("experiment", {}), has_data=data is not None
-    )
+    experiment = _experiment(study.get("experiment"), changes.get("experiment", {}), data)
     values = merge(defaults(), rest) | {
         "experiment": {"name": None} | usual_settings(experiment["name"]) | experiment
     }
@@ -90,13 +88,13 @@ def _name(section: Tree) -> str:
     return str(section.get("name") or "").strip().lower()
 
 
-def _experiment(own: Any, changes: Any, *, has_data: bool) -> Tree:
+def _experiment(own: Any, changes: Any, data: Tree | None) -> Tree:
     own, changes = _section(own, "experiment"), _section(changes, "experiment")
     if _name(changes) and _name(own) not in ("", _name(changes)):
         own = {}
     chosen = merge(own, changes)
-    if not _name(chosen) and has_data:
-        chosen["name"] = usual()["experiment"]
+    if not _name(chosen) and data is not None:
+        chosen["name"] = "compare" if data.get("predictions") else usual()["experiment"]
     if not _name(chosen):
         choices = suggest("", catalogue.names("experiment"))
         raise InputError(f"experiment: none is named. {choices} Or try: errbar study=demo")

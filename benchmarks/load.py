@@ -15,20 +15,23 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-import duckdb
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from errbar.data.load import load_dataset
 from errbar.read.settings import DataSettings
+from errbar.read.sources import read_sources
+from errbar.read.table import Notes
 
 
 def with_pandas(path: Path) -> None:
     pd.read_csv(path)
 
 
-def with_pandas_on_one_thread(path: Path) -> None:
-    with pd.option_context("mode.max_threads", 1):
-        pd.read_csv(path)
+def with_errbar_reading(path: Path) -> None:
+    read_sources(DataSettings(path=str(path), target="label"), None, Notes())
 
 
 def with_errbar(path: Path) -> None:
@@ -37,27 +40,28 @@ def with_errbar(path: Path) -> None:
 
 READERS = {
     "pandas.read_csv": with_pandas,
-    "pandas.read_csv, one thread": with_pandas_on_one_thread,
-    "errbar": with_errbar,
+    "errbar, reading and hashing": with_errbar_reading,
+    "errbar, with typing and every check": with_errbar,
 }
 
 
 def write_table(path: Path, rows: int, columns: int) -> None:
-    features = ", ".join(f"round(random() * 10 - 5, 6) as x{j}" for j in range(columns - 1))
-    duckdb.execute("set enable_progress_bar = false")
-    duckdb.sql(f"select {features}, (random() < 0.3)::int as label from range({rows})").write_csv(str(path))
+    random = np.random.default_rng(0)
+    features = {f"x{j}": random.uniform(-5, 5, rows).round(6) for j in range(columns - 1)}
+    csv.write_csv(pa.table(features | {"label": random.binomial(1, 0.3, rows)}), path)
 
 
 def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def measure(reader: str, path: Path) -> tuple[float, int]:
-    """Seconds, and peak bytes above the idle process."""
-    importlib.import_module("errbar.read.delimited")
-    idle, start = peak_bytes(), time.perf_counter()
+def measure(reader: str, path: Path) -> tuple[float, float, int]:
+    """Seconds on the clock and of the processor, and peak bytes above the idle process."""
+    for module in ("errbar.read.delimited", "errbar.read.formats", "charset_normalizer"):
+        importlib.import_module(module)
+    idle, start, spent = peak_bytes(), time.perf_counter(), time.process_time()
     READERS[reader](path)
-    return time.perf_counter() - start, peak_bytes() - idle
+    return time.perf_counter() - start, time.process_time() - spent, peak_bytes() - idle
 
 
 def main() -> None:
@@ -67,7 +71,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()
 
-    results: dict[str, list[tuple[float, int]]] = {reader: [] for reader in READERS}
+    results: dict[str, list[tuple[float, float, int]]] = {reader: [] for reader in READERS}
     with (
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh,
@@ -79,12 +83,14 @@ def main() -> None:
                 results[reader].append(fresh.submit(measure, reader, path).result())
 
     array = args.rows * args.columns * 8
-    best = {reader: min(seconds for seconds, _ in runs) for reader, runs in results.items()}
+    best = {reader: np.min(runs, axis=0) for reader, runs in results.items()}
     print(f"{args.rows:,} rows by {args.columns} columns, pandas {pd.__version__}, best of {args.repeats}\n")
-    print("| Reader | Seconds | Time / pandas | Peak memory / array |\n|---|---:|---:|---:|")
-    for reader, runs in results.items():
-        ratio, peak = best[reader] / best["pandas.read_csv"], max(peak for _, peak in runs) / array
-        print(f"| {reader} | {best[reader]:.2f} | {ratio:.2f} | {peak:.2f} |")
+    print(
+        "| Reader | Seconds | Time / pandas | CPU / pandas | Peak memory / array |\n|---|---:|---:|---:|---:|"
+    )
+    for reader, (seconds, _, peak) in best.items():
+        clock, processor, _ = best[reader] / best["pandas.read_csv"]
+        print(f"| {reader} | {seconds:.2f} | {clock:.2f} | {processor:.2f} | {peak / array:.2f} |")
 
 
 if __name__ == "__main__":

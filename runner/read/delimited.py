@@ -79,7 +79,7 @@ def _cut(record: str, separator: str) -> list[str]:
 
 
 def _separator(records: list[str]) -> str:
-    """The mark that cuts the records most evenly, and leaves the fewest other marks inside the cells."""
+    """The mark that cuts the records most evenly, and leaves the least text in cells that hold another."""
     records = [record for record in records if record.strip()]
 
     def merit(separator: str) -> float:
@@ -90,7 +90,7 @@ def _separator(records: list[str]) -> str:
             return 0
         cells = [cell.strip() for row in rows if len(row) == width for cell in row[:20]]
         uncut = [cell for cell in cells if _SEPARATES.search(cell) and not looks_numeric(cell)]
-        return even * (2 - len(uncut) / len(cells))
+        return even * (2 - len("".join(uncut)) / max(len("".join(cells)), 1))
 
     return max(_SEPARATORS, key=merit)
 

@@ -34,7 +34,7 @@ class Layout:
 
 
 def find_layout(rows: Sequence[list[str]], label: str, settings: DataSettings, notes: Notes) -> Layout:
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     candidates = [i for i in range(settings.skip_rows or 0, len(rows)) if filled[i]]
     if not candidates:
         raise InputError(f"{label} is empty. Give a table with a row for each example.")
@@ -68,7 +68,8 @@ def _top_row(rows: Sequence[list[str]], full: list[int], settings: DataSettings)
         if _YEAR.fullmatch(target) and len(rows[full[0]]) < int(target) and target in rows[full[0]]:
             return full[0], True
     else:
-        naming = [i for i in full[:20] if target in map(name_key, rows[i])]
+        mentioning = (i for i in full[:20] if target in name_key(" ".join(rows[i])))  # Quick on wide rows.
+        naming = [i for i in mentioning if target in map(name_key, rows[i])]
         if 0 < len(naming) <= 2:  # More often than that, the word is a label.
             return max(naming, key=lambda i: sum(map(bool, rows[i]))), True
     usual_length = Counter(len(rows[i]) for i in full).most_common(1)[0][0]

@@ -51,7 +51,8 @@ class Cells:
     def as_text(self) -> Self:
         if self.words is not None:
             return self
-        numbers, values = np.unique(self.values, return_inverse=True)
+        numbers = np.unique(self.values)
+        values = np.searchsorted(numbers, self.values)
         return replace(self, values=values, words=["" if x != x else spell(x) for x in numbers.tolist()])
 
     def text(self, row: int) -> str:

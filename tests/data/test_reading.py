@@ -4,6 +4,8 @@ import bz2
 import gzip
 import hashlib
 import io
+import threading
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -83,6 +85,12 @@ FORMS = {
     "Qualtrics": text(
         rows=[HEADER, ["Where?", "Cost?", "Rooms?", "Like it?"], ['"{""ImportId"":""Q1""}"'] * 4, *ROWS]
     ),
+    "units under the header": text(rows=[HEADER, ["", "CHF", "count", ""], *ROWS]),
+    "row names": text(" ", '"{}"'.format, [HEADER, *([i, *row] for i, row in enumerate(ROWS, 1))]),
+    "titles with commas": "Flats, 2024\nZürich, Bern\nSold, or not\n" + GERMAN,
+    "aligned columns and a tab": "".join(
+        "  ".join(cell or "?" for cell in row[:3]) + f'\t"{row[3]}"\n' for row in (HEADER, *ROWS)
+    ),
     "spaces between": text(" ", lambda cell: cell or "NA"),
     "aligned columns": text(" ", lambda cell: (cell or "NA").rjust(9)),
     "quotes and spaces between": text(" ", '"{}"'.format),
@@ -133,6 +141,12 @@ def test_frames_and_their_formats(load):
     arff = "@relation t\n@attribute town string\n@attribute price real\n@attribute rooms integer\n"
     arff += "@attribute y {Yes,No}\n@data\n" + text(cell=lambda cell: cell or "?", rows=ROWS)
     assert_is_the_table(load(arff, file="t.arff"))
+    assert_is_the_table(load(arff.replace(" ", "\t").replace("real", "INTEGER"), file="t.arff"))
+    for lines in (True, False):
+        assert_is_the_table(load(frame.to_json(orient="records", lines=lines, indent=0), file="t.json"))
+    stata = io.BytesIO()
+    frame.astype({"y": "category"}).to_stata(stata, write_index=False, version=118)
+    assert_is_the_table(load(stata.getvalue(), file="t.dta"))
 
 
 def test_workbook(load, refusal):
@@ -230,3 +244,72 @@ def test_merged_cells_stand_for_each_of_their_rows(load):
         book, startrow=2, engine="openpyxl"
     )
     assert_array_equal(load(book.getvalue(), file="a.xlsx", group="patient").groups, np.repeat([1, 0, 2], 3))
+
+
+def test_parquet_is_the_frame_that_was_saved(load):
+    frame = pd.read_csv(io.StringIO(CSV)).set_axis([40, 3, 17, 5, 21, 8])
+    assert_is_the_table(load(frame.to_parquet(), file="t.parquet"))
+    assert_is_the_table(load(frame.set_index("town").to_parquet(), file="t.parquet"))
+    for rooms in (frame.rooms, frame.rooms.astype(str)):
+        data = load(frame.assign(rooms=rooms.astype("category")).to_parquet(), file="t.parquet")
+        assert data.columns[2].levels == ("1", "2", "3", "4", "5")
+
+
+def test_stata_labels_on_some_values_make_no_category(load):
+    stata = io.BytesIO()
+    frame = pd.DataFrame({"age": [31, 99, 45, 62, 28, 50], "y": Y})
+    frame.to_stata(stata, write_index=False, value_labels={"age": {99: "refused"}})
+    assert_array_equal(load(stata.getvalue(), file="t.dta", missing="refused").X[:3, 0], [31, np.nan, 45])
+
+
+def zipped(**members):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return archive.getvalue()
+
+
+def test_a_zip_goes_by_its_one_table(load, refusal):
+    assert_is_the_table(load(zipped(**{"d/t.csv": CSV, "__MACOSX/d/._t.csv": "\0"}), file="t.zip"))
+    records = pd.read_csv(io.StringIO(CSV)).to_json(orient="records")
+    assert_is_the_table(load(zipped(**{"t.json": records}), file="t.zip"))
+    assert "holds 'a', 'b'" in refusal(zipped(a=CSV, b=CSV), file="t.zip")
+
+
+def test_a_very_long_cell(load):
+    assert load(CSV.replace("Bern,,", "B" * 200_000 + ",,"), categories="town").X.shape == (6, 3)
+
+
+def test_a_second_header_row_is_no_class(load):
+    answers = "".join(f"{9000 + 7 * i},{'Yes' if i % 3 else 'No'},{'ab'[i % 2]}\n" for i in range(20))
+    data = load("Respondent ID,y,kind\n,Response,Response\n" + answers)
+    assert (data.classes, len(data.pool)) == (("No", "Yes"), 20)
+
+
+def test_a_first_row_with_rare_words_is_data(load):
+    rows = "".join(f"{'ab'[i % 2]},{'cd'[i % 3 % 2]},{'ef'[i % 5 % 2]}\n" for i in range(20))
+    assert len(load("u,v,y\nrare,odd,e\n" + rows).pool) == 21
+
+
+def test_a_slip_in_the_first_line_makes_no_header(refusal):
+    assert "line 1: 'c. 12'" in refusal(text(rows=[["Bern", "c. 12", "2", "No"], *ROWS]), target=-1)
+
+
+@pytest.mark.parametrize("cell", ["a;b", "a|b|c", "a b c d e", "a\tb"])
+def test_marks_inside_cells_are_no_separators(load, cell):
+    rows = [[f"{cell}{i % 2}", str(i / 4), str(i % 3 % 2)] for i in range(12)]
+    for content in (text(rows=rows), text(rows=[["tags", "x", "y"], *rows])):
+        assert_array_equal(load(content, target=-1).X[:, 1], np.arange(12) / 4)
+
+
+def test_a_word_far_down_a_column_of_numbers(load):
+    content = LONG.replace(",", ";").replace(".", ",") + "unknown;1;0\n"
+    assert_array_equal(load(content, missing="unknown", order="none").X[:, 0], [*np.arange(300) / 8, np.nan])
+
+
+def test_reading_leaves_no_thread(load):
+    before = threading.active_count()
+    load(CSV)
+    load(pd.read_csv(io.StringIO(CSV)).to_parquet(), file="t.parquet")
+    assert threading.active_count() == before

@@ -34,6 +34,7 @@ def labelled(labels):
         (["1,234", "1,234,567", "7", "1'000"], [1234, 1234567, 7, 1000]),
         (["9:30", "23:15", "0:00", ""], [9.5, 23.25, 0, np.nan]),
         (["9:30 PM", "12:15 am", "12:00 p.m.", "6:45"], [21.5, 0.25, 12, 6.75]),
+        (["00.00.00", "09.30.00", "13.15.00", "23.00.00"], [0, 9.5, 13.25, 23]),
         (["2h 15m", "0 h 6 min", "10h30m", "-"], [2.25, 0.1, 10.5, np.nan]),
         ([" $1,234.50 ", " $(1,021.25)", " $-   ", " $   7.00"], [1234.5, -1021.25, 0, 7]),
         (["20240131", "20240132", "20240101", "20240229"], [20240131, 20240132, 20240101, 20240229]),
@@ -97,6 +98,8 @@ def test_missing_values_by_setting(load):
         ("veneer", ["None", "Brick", "NA", "Stone"], ("Brick", "None", "Stone")),
         ("region", ["NA", "EU", "AS", ""], ("AS", "EU", "NA")),
         ("children", ["0", "1", "2", "3+"] * 5, ("0", "1", "2", "3+")),
+        ("style", ["1Story", "2Story", "1.5Fin", "1Story"] * 3, ("1.5Fin", "1Story", "2Story")),
+        ("version", ["1.2.10", "1.3.11"] * 2, ("1.2.10", "1.3.11")),
         ("area", ["02134", "10001", "94110"] * 2, ("02134", "10001", "94110")),
         ("zipcode", [98178, 98125] * 2, ("98125", "98178")),
         ("store_id", [1, 2, 10] * 9, ("1", "2", "10")),
@@ -131,6 +134,13 @@ def test_categories_by_setting(load, refusal, monkeypatch):
         "%A, %B %d, %Y",
         "%a %d %b %Y",
         "%Y%m%d",
+        "%d%b%Y",
+        "%d-%b-%y",
+        "%Y/%m/%d %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%d.%m.%Y, %H:%M:%S.%f",
+        "%a, %d %b %Y %H:%M:%S GMT",
+        "%d/%m/%Y %H:%M +00:00",
     ],
 )
 def test_dates(load, form):
@@ -257,3 +267,25 @@ def test_na_as_a_label(load, refusal):
     data = load(labelled(["high", "NA", "low"] * 5))
     assert len(data.unlabelled) == 5
     assert any("'NA' as missing" in step for step in data.steps)
+
+
+@pytest.mark.parametrize(
+    ("mark", "missing"),
+    [("0", []), ("00000000", []), ("-", []), ("99999999", []), ("-999", [-999]), ("x", ["x"])],
+)
+def test_compact_dates_with_a_mark_for_missing(load, mark, missing):
+    days = pd.date_range("2023-12-29", periods=6)
+    data = load(table([mark, *days.strftime("%Y%m%d"), mark]), missing=missing)
+    assert data.columns[0].kind == "date"
+    assert_array_equal(data.X[:, 0], [np.nan, *(days - pd.Timestamp(0)).days, np.nan])
+
+
+def test_day_and_month_keep_one_order_in_a_column(load, refusal):
+    assert "is not a date like the others" in refusal(table(["13/01/2024", "14/01/2024", "01/15/2024"]))
+    data = load(table(["13/01/1970", "14/01/1970"]), test=table(["01/02/1970", "02/02/1970"]))
+    assert_array_equal(data.X[:, 0], [12, 13, 31, 32])
+
+
+def test_identifiers_of_which_some_are_all_digits(load):
+    data = load(table(f"C{536365 + i}" if i % 20 == 3 else 536365 + i for i in range(60)))
+    assert [column.name for column in data.columns] == ["other"]

@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..data.splits import Split
-from ..engines.trees.forest_grid import families
-from ..engines.trees.out_of_bag import Search
+from ..engines.trees.out_of_bag import Search, as_prediction, group_settings
 from ..errors import RunError
 from ..models.model import Model
 from ..stats.choice import first_best
@@ -26,7 +25,7 @@ class OutOfBag:
 
     def __init__(self, context: Context, model: Model) -> None:
         self.context, self.model, self.settings = context, model, model.settings()
-        self._positions = families(self.settings)
+        self._positions = group_settings(self.settings)
         #: The forests that are grown: one for each family of settings.
         self.fits = len(self._positions)
 
@@ -61,7 +60,7 @@ class OutOfBag:
             winner = next(record for record in again if "asked" in record)
         #: After each of the winner's trees: its error, and the rows that is measured on.
         self.errors_by_tree, self.covered_by_tree = winner["curve"]
-        with_seen = Prediction(**winner["asked"])
+        with_seen = as_prediction(winner["asked"])
         #: The winner's, of the test rows.
         self.prediction = with_seen.take(slice(len(split.test)))
         thinned = [Prediction(**{metric.needs: each[: len(split.test)]}) for each in winner["thinned"]]

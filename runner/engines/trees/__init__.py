@@ -1,54 +1,62 @@
-"""The engine for trees and forests."""
+"""The engine for the kinds `tree`, `forest` and `subspace_forest`. numba is imported when a tree is grown."""
 
-from dataclasses import replace
+import functools
+import math
+from typing import Any
 
 from ...data.dataset import Dataset
 from ...models.model import Model
+from ...models.preprocess import Layout
 from ..fitted import Fitted, Needs
-from ..plain import seeded
 from ..sample import Sample
+from .parameters import feature_count, serves
+
+#: Smaller and shallower forests are read off a larger one.
+READ_OFF = ("n_estimators", "max_depth")
+_SECONDS_A_FIT = 4e-4
+#: For each row, feature that a node draws, and level of a balanced tree.
+_SECONDS_A_STEP = 3e-9
 
 
 def holds_for(model: Model, data: Dataset, needs: Needs) -> bool:
-    return _takes_counts(model) or _is_forest(model)
+    if model.kind not in ("tree", "forest", "subspace_forest") or model.preprocess.impute == "none":
+        return False
+    if model.kind == "subspace_forest":
+        return True
+    return serves(model.estimator, _defaults(type(model.estimator)))
 
 
 def family(model: Model) -> str | None:
     """By repr, because max_features=1 and max_features=1.0 are equal but mean different things."""
-    return (
-        repr(vars(model.estimator) | {"n_estimators": None, "estimator": None}) if _is_forest(model) else None
-    )
+    if model.transformer is not None:
+        return None
+    names = [name for name in _defaults(type(model.estimator)) if name not in READ_OFF]
+    return repr([model.kind, *(getattr(model.estimator, name) for name in names)])
 
 
 def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
-    estimator = seeded(model.estimator, sample.seed)
-    if not _is_forest(model):
-        encoded = sample.encode(model.preprocess, counted=True)
-        weights = encoded.counts if sample.distinct else None
-        return Fitted(encoded.encoder, estimator.fit(encoded.X, encoded.y, sample_weight=weights))
-    from .random_forest import fit_forest
+    from .fitting import fit_trees
 
-    encoded = sample.encode(model.preprocess)
-    if not shares:
-        return Fitted(encoded.encoder, fit_forest(estimator, encoded.X, encoded.y))
-    largest, reused = encoded.reuse(family(model), lambda: fit_forest(estimator, encoded.X, encoded.y))
-    forest = replace(largest, trees=largest.trees[: estimator.n_estimators])
-    return Fitted(encoded.encoder, forest, reused_seconds=reused * len(forest.trees) / len(largest.trees))
+    return fit_trees(model, sample, family(model) if shares else None)
 
 
-def _is_forest(model: Model) -> bool:
-    """Other runs need not import the forests."""
-    if model.transformer is not None or not type(model.estimator).__name__.startswith("RandomForest"):
-        return False
-    from . import random_forest
+def prepare(model: Model, data: Dataset) -> None:
+    from .fitting import warm_up
 
-    return random_forest.holds_for(model.estimator)
+    warm_up(data)
 
 
-def _takes_counts(model: Model) -> bool:
-    """Whether counts as weights grow the very tree that repeated rows do: no rule of it counts rows."""
-    tree = model.estimator
-    if type(tree).__module__ != "sklearn.tree._classes" or type(tree).__name__ != "DecisionTreeClassifier":
-        return False
-    rules = (tree.min_samples_leaf, tree.min_samples_split, tree.class_weight, tree.splitter)
-    return rules == (1, 2, None, "best") and model.transformer is None and model.preprocess.impute != "none"
+def seconds(model: Model, data: Dataset, rows: float) -> float:
+    estimator, width = model.estimator, max(1, Layout(data.columns).width(model.preprocess))
+    try:
+        drawn = min(feature_count(estimator.max_features, width), len(data.columns))
+        levels = min(math.log2(rows + 1), estimator.max_depth or math.inf)
+        steps = getattr(estimator, "n_estimators", 1) * rows * levels * (drawn + 1)
+    except (KeyError, TypeError):  # a value that the fit will refuse
+        return _SECONDS_A_FIT
+    return _SECONDS_A_FIT + _SECONDS_A_STEP * steps * math.sqrt(max(len(data.classes) / 2, 1))
+
+
+@functools.cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return kind().get_params()

@@ -1,24 +1,40 @@
-"""What a worker does in an out-of-bag search: score one family of forests, and predict with its best."""
+"""What a worker does in a search of subspace forests: score one family of them, and predict with its best."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...data.dataset import Dataset, Rows
 from ...models.model import Model
-from ...models.subspace_forest import SubspaceForest
 from ...stats.choice import first_best
 from ...stats.metrics import Metric, Prediction
-from ..fitted import Fitted
 from ..plain import seeded
 from ..sample import Sample
-from .forest_grid import GrownFamily, Setting
+from . import READ_OFF
+from .subspace_forest import out_of_bag_error
 
+if TYPE_CHECKING:
+    from .forest import Forest
+
+Setting = Mapping[str, Any]
 Record = dict[str, Any]
+#: A forest's number of trees and depth.
+Shape = tuple[int, int | None]
 
 THINNINGS = 4
+
+
+def group_settings(settings: Sequence[Setting]) -> list[list[int]]:
+    """The settings' positions, grouped so that a group's settings differ only in trees and depth."""
+    groups: dict[str, list[int]] = {}
+    for position, setting in enumerate(settings):
+        # By repr, because max_features=1 and max_features=1.0 are equal but mean different things.
+        rest = repr(sorted(item for item in setting.items() if item[0] not in READ_OFF))
+        groups.setdefault(rest, []).append(position)
+    return list(groups.values())
 
 
 @dataclass(frozen=True)
@@ -29,56 +45,83 @@ class Search:
     train: Rows
     #: What each family's best forest predicts, in case it wins.
     asked: Rows | None
+    #: The rows that score the settings. Without them, the training rows do, out of bag.
+    later: Rows | None = None
 
     def __call__(self, data: Dataset, family: Sequence[Setting]) -> list[Record]:
         """Each setting's error, score and covered rows, and what the metric reads of its predictions."""
-        encoded = Sample(data, self.train, self.seed).encode(self.model.preprocess)
-        units = None if data.units is None else data.units[self.train]
+        from .fitting import grow, inputs_for
+
+        sample = Sample(data, self.train, self.seed)
         try:
-            grown = GrownFamily(encoded.X, encoded.y, units, seeded(self.model.estimator, self.seed), family)
+            largest, shapes = self._largest(family)
+            inputs = inputs_for(self.model, sample)
+            forest = grow(largest, inputs, sample)
         except ValueError as error:
             return [{"failure": str(error).splitlines()[0]}] * len(family)
-        present, n_classes = np.unique(encoded.y), len(data.classes)
-        records = [self._score(encoded.y, shares, present, n_classes) for shares in grown.probabilities()]
+        rows = self.train if self.later is None else self.later
+        X, y = inputs.encoder.encode(data, rows), data.y[rows]
+        scored = self._score_shapes(forest, shapes, X, y)
+        records = [dict(scored[shape]) for shape in shapes]
         if self.asked is not None:
             best = first_best(self.metric.sign * np.array([each.get("score", np.nan) for each in records]))
-            forest = grown.cut_to(best)
-            fitted = Fitted(encoded.encoder, forest)
-            X = fitted.features(data, self.asked)
-            prediction = fitted.predict_features(X, n_classes, {"value", self.metric.needs})
             if "failure" not in records[best]:
-                thinned = _thinned(forest, X, np.random.default_rng(self.seed))
-                records[best]["thinned"] = [self._read(shares, present, n_classes)[1] for shares in thinned]
-            records[best] |= {"curve": [forest.oob_errors_, forest.oob_covered_], "asked": vars(prediction)}
+                asked = inputs.encoder.encode(data, self.asked)
+                records[best] |= self._test(forest.cut(*shapes[best]), X, y, asked)
         return records
 
-    def _score(self, y: np.ndarray, shares: np.ndarray, present: np.ndarray, n_classes: int) -> Record:
-        covered = ~np.isnan(shares[:, 0])
+    def _largest(self, family: Sequence[Setting]) -> tuple[Any, list[Shape]]:
+        """The estimator with the family's most and deepest trees, and each setting's shape."""
+        estimator, shapes = copy.copy(seeded(self.model.estimator, self.seed)), []
+        for setting in family:
+            vars(estimator).update(setting)
+            estimator.check_parameters()
+            shapes.append((estimator.n_estimators, estimator.max_depth))
+        trees, depths = zip(*shapes, strict=True)
+        estimator.n_estimators, estimator.max_depth = max(trees), None if None in depths else max(depths)
+        return estimator, shapes
+
+    def _score_shapes(
+        self, forest: "Forest", shapes: Sequence[Shape], X: np.ndarray, y: np.ndarray
+    ) -> dict[Shape, Record]:
+        scored = {}
+        for depth in {depth for _, depth in shapes}:
+            stops = sorted({trees for trees, own in shapes if own == depth})
+            votes = forest.cut(stops[-1], depth).running_votes(X, stops, out_of_bag=self.later is None)
+            scored |= {(trees, depth): self._score(y, each) for trees, each in zip(stops, votes, strict=True)}
+        return scored
+
+    def _score(self, y: np.ndarray, shares: np.ndarray) -> Record:
+        covered, output = ~np.isnan(shares[:, 0]), self._read(shares)
         if not covered.any():
             return {"failure": "no row is out of bag"}
-        value, output = self._read(shares, present, n_classes)
-        score = self.metric.score(y[covered], Prediction(**{self.metric.needs: output[covered]}), n_classes)
-        wrong = np.mean(value[covered] != y[covered])
-        return {"error": wrong, "score": score, "covered": covered, "output": output}
+        prediction = Prediction(**{self.metric.needs: output[covered]})
+        score = self.metric.score(y[covered], prediction, shares.shape[1])
+        return {"error": out_of_bag_error(shares, y)[0], "score": score, "covered": covered, "output": output}
 
-    def _read(self, shares: np.ndarray, present: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
-        """From the probabilities of the classes `present`: the likeliest, and what the metric reads."""
-        proba = np.zeros((len(shares), n_classes))
-        proba[:, present] = shares
-        value = proba.argmax(axis=1).astype(np.min_scalar_type(-n_classes))
-        prediction = Prediction(value, proba[:, 1] if n_classes == 2 else proba, proba)
-        return value, getattr(prediction, self.metric.needs)
+    def _test(self, forest: "Forest", X: np.ndarray, y: np.ndarray, asked: np.ndarray) -> Record:
+        """The forest's error after each tree, and its predictions of the asked rows, whole and thinned."""
+        votes = forest.running_votes(X, range(1, forest.n_trees + 1), out_of_bag=self.later is None)
+        errors, covered = zip(*(out_of_bag_error(shares, y) for shares in votes), strict=True)
+        record = {"curve": [np.array(errors), np.array(covered)], "asked": forest.predict(asked)}
+        if self.later is None:
+            rng = np.random.default_rng(self.seed)
+            record["thinned"] = [self._read(_thinned(forest, asked, rng)) for _ in range(THINNINGS)]
+        return record
+
+    def _read(self, shares: np.ndarray) -> np.ndarray:
+        """What the metric reads of these probabilities."""
+        return getattr(as_prediction(shares), self.metric.needs)
 
 
-def _thinned(forest: SubspaceForest, X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Several times over, each row's probabilities from the trees that left out a random training row."""
-    X, covered = np.asarray(X, np.float32), ~np.isnan(forest.oob_probabilities_[:, 0])
-    lenders = rng.choice(np.flatnonzero(covered), (THINNINGS, len(X), 1))
-    sums, voters = np.zeros((THINNINGS, len(X), len(forest.classes_))), np.zeros(lenders.shape)
-    for tree, features, rows in zip(
-        forest.estimators_, forest.estimators_features_, forest.oob_rows_, strict=True
-    ):
-        votes = np.bincount(rows, minlength=len(covered))[lenders]
-        sums += votes * tree.tree_.predict(X[:, features])
-        voters += votes
-    return sums / voters
+def as_prediction(shares: np.ndarray) -> Prediction:
+    value = shares.argmax(axis=1).astype(np.min_scalar_type(-shares.shape[1]))
+    return Prediction(value, shares[:, 1] if shares.shape[1] == 2 else shares, shares)
+
+
+def _thinned(forest: "Forest", X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each row's probabilities from only the trees that left out a random training row."""
+    left_out, sums = forest.left_out(), np.zeros((len(X), forest.width))
+    voters = left_out[:, rng.choice(np.flatnonzero(left_out.any(axis=0)), len(X))]
+    forest.add_votes(X, sums, range(forest.n_trees), voters)
+    return sums / voters.sum(axis=0)[:, None]

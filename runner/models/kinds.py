@@ -21,7 +21,7 @@ KINDS: dict[str, tuple[str, str | None]] = {
     "linear": (_LOGISTIC, "sklearn.linear_model.LinearRegression"),
     "linear_svm": ("sklearn.svm.SVC", "sklearn.svm.SVR"),
     "svm": ("sklearn.svm.SVC", "sklearn.svm.SVR"),
-    "subspace_forest": ("errbar.models.subspace_forest.SubspaceForest", None),
+    "subspace_forest": ("errbar.SubspaceForest", None),
     "forest": ("sklearn.ensemble.RandomForestClassifier", "sklearn.ensemble.RandomForestRegressor"),
     "boosting": (
         "sklearn.ensemble.HistGradientBoostingClassifier",

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.datasets import make_classification, make_regression
-from sklearn.ensemble import BaggingClassifier, RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC, SVR, NuSVC
@@ -18,7 +18,6 @@ from errbar.engines import families
 from errbar.engines import kernel as kernel_svm
 from errbar.engines.plain import seeded
 from errbar.engines.sample import Sample
-from errbar.engines.trees import random_forest
 from errbar.evaluation.cutting import cut
 from errbar.evaluation.fitting import fit_sample
 from errbar.models.preprocess import Preprocess
@@ -130,16 +129,6 @@ def test_a_lone_svm_gets_a_matrix_only_if_many_rows_support_it(monkeypatch, gamm
 @pytest.mark.parametrize("estimator", [NuSVC(), SVC(break_ties=True), SVC(kernel=np.inner)])
 def test_other_svms_take_the_plain_path(estimator):
     assert type(fitted_together(table(2), [estimator])[0].estimator) is type(estimator)
-
-
-@pytest.mark.parametrize(("kind", "n_classes"), [(RandomForestClassifier, 3), (RandomForestRegressor, 0)])
-def test_smaller_forests_are_the_first_trees_of_the_largest(monkeypatch, kind, n_classes):
-    calls, data = spy(monkeypatch, random_forest, "fit_forest"), table(n_classes)
-    estimators = [kind(trees, max_features=features) for trees in (2, 9, 5) for features in (1, 1.0)]
-    for i, fitted in fitted_together(data, estimators).items():
-        plain = clone(estimators[i]).set_params(random_state=3).fit(data.X[TRAIN], data.y[TRAIN])
-        np.testing.assert_array_equal(fitted.predict(data, TEST).value, plain.predict(data.X[TEST]))
-    assert [forest.n_estimators for forest, *_ in calls] == [9, 9]
 
 
 def test_batches_keep_a_family_together():

@@ -42,7 +42,7 @@ class Forest:
     def add_votes(
         self, X: np.ndarray, sums: np.ndarray, trees: range, voters: np.ndarray | None = None
     ) -> None:
-        """Add these trees' votes to `sums`. `voters`, all trees by rows, says which tree votes on which row."""
+        """Add these trees' votes to `sums`. `voters`, all trees by rows, says who votes on which row."""
         X, room = np.require(X, np.float64, ["C", "W", "E"]), np.empty((3, BLOCK), np.uint32)
         voters = np.empty((self.n_trees, 0), bool) if voters is None else np.ascontiguousarray(voters)
         with noticed():

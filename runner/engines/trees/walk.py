@@ -6,7 +6,7 @@ import numpy as np
 
 from .compiling import compiled, step
 
-#: A row goes to `child + 1` if its value in `column` is over `threshold`, and otherwise to `child`. A negative
+#: A row goes to `child + 1` if its value in `column` is over `threshold`, and else to `child`. A negative
 #: `column` stands for the category `~column`, whose value must equal `threshold`. A leaf's `child` is 0.
 NODE = np.dtype([("threshold", np.float64), ("column", np.int32), ("child", np.uint32)])
 #: So many rows walk together, a level at a time, which spares the processor from guessing each one's way.

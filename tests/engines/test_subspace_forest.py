@@ -8,9 +8,19 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from errbar.models.subspace_forest import SubspaceForest
+from errbar import SubspaceForest
 
 X, y = load_wine(return_X_y=True)
+
+
+def out_of_bag_rows(forest):
+    return [np.flatnonzero(left_out) for left_out in forest.forest_.left_out()]
+
+
+def one_tree(forest, position, rows=X):
+    votes = np.zeros((len(rows), len(forest.classes_)))
+    forest.forest_.add_votes(rows, votes, range(position, position + 1))
+    return votes
 
 
 @parametrize_with_checks([SubspaceForest(10)])
@@ -22,9 +32,9 @@ def test_estimator_checks(estimator, check):
 def test_out_of_bag_error_after_every_tree_equals_brute_force(seed, leaf, depth):
     forest = SubspaceForest(5, min_samples_leaf=leaf, max_depth=depth, random_state=seed).fit(X, y)
     votes = [[] for _ in y]
-    for t, tree in enumerate(forest.estimators_):
-        probabilities = tree.predict_proba(X[:, forest.estimators_features_[t]])
-        for row in forest.oob_rows_[t]:
+    for t, left_out in enumerate(out_of_bag_rows(forest)):
+        probabilities = one_tree(forest, t)
+        for row in left_out:
             votes[row].append(probabilities[row])
         wrong = [np.argmax(sum(vote)) != label for vote, label in zip(votes, y, strict=True) if vote]
         assert forest.oob_covered_[t] == len(wrong)
@@ -39,45 +49,38 @@ def test_out_of_bag_rows_are_those_a_tree_never_saw():
     forest = SubspaceForest(30, random_state=0).fit(noise, labels)
     assert forest.score(noise, labels) > 0.98
     assert forest.oob_error_ == pytest.approx(0.5, abs=0.07)
-    assert np.mean([len(rows) for rows in forest.oob_rows_]) / 600 == pytest.approx(np.exp(-1), abs=0.01)
+    assert np.mean([len(rows) for rows in out_of_bag_rows(forest)]) / 600 == pytest.approx(
+        np.exp(-1), abs=0.01
+    )
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
-@pytest.mark.parametrize("leaf", [1, 2, 7, 0.05, 100])
-def test_each_tree_equals_one_grown_on_repeated_rows(monkeypatch, leaf, criterion):
-    samples, fit = [], DecisionTreeClassifier.fit
-
-    def recording_fit(tree, X, y, sample_weight, check_input):
-        samples.append(np.repeat(np.arange(len(y)), sample_weight.astype(int)))
-        return fit(tree, X, y, sample_weight, check_input)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(DecisionTreeClassifier, "fit", recording_fit)
-        forest = SubspaceForest(8, criterion=criterion, min_samples_leaf=leaf, random_state=1).fit(X, y)
-
-    expected = []
-    for t, rows in enumerate(samples):
-        assert len(rows) == len(y)
-        assert set(forest.oob_rows_[t]) == set(range(len(y))) - set(rows)
-        columns = X[:, forest.estimators_features_[t]]
-        seed = forest.estimators_[t].random_state
-        plain = DecisionTreeClassifier(criterion=criterion, min_samples_leaf=leaf, random_state=seed)
-        expected.append(plain.fit(columns[rows], y[rows]).predict_proba(columns))
-    assert_allclose(forest.predict_proba(X), np.mean(expected, axis=0))
+@pytest.mark.parametrize("leaf", [2, 7, 0.05])
+def test_its_trees_are_like_those_grown_on_repeated_rows(leaf, criterion):
+    forest = SubspaceForest(400, criterion=criterion, min_samples_leaf=leaf, random_state=1).fit(X, y)
+    rng, sizes = np.random.default_rng(0), []
+    for _ in range(100):
+        rows, columns = rng.integers(len(y), size=len(y)), rng.permutation(13)[:6]
+        tree = DecisionTreeClassifier(criterion=criterion, min_samples_leaf=leaf)
+        sizes.append(tree.fit(X[rows][:, columns], y[rows]).tree_.node_count)
+    ours = sum(len(grove.nodes) for grove in forest.forest_.groves) / 400
+    assert ours == pytest.approx(np.mean(sizes), abs=4 * np.std(sizes) / 9)
 
 
 def test_a_smaller_forest_is_the_start_of_a_larger_one():
     small, large = (SubspaceForest(trees, random_state=3).fit(X, y) for trees in (4, 9))
     assert_array_equal(small.oob_errors_, large.oob_errors_[:4])
-    assert_array_equal(small.estimators_features_, large.estimators_features_[:4])
+    assert_array_equal(one_tree(small, 3), one_tree(large, 3))
 
 
 @pytest.mark.parametrize(
     ("max_features", "count"), [(1, 1), (1.0, 13), (0.5, 6), (0.01, 1), ("sqrt", 3), ("log2", 3), (None, 13)]
 )
 def test_each_tree_sees_distinct_features(max_features, count):
-    forest = SubspaceForest(3, max_features=max_features).fit(X, y)
-    assert [len(set(features)) for features in forest.estimators_features_] == [count] * 3
+    rng = np.random.default_rng(0)
+    forest = SubspaceForest(1, max_features=max_features, random_state=0)
+    (grove,) = forest.fit(rng.normal(size=(900, 13)), rng.integers(2, size=900)).forest_.groves
+    assert len(set(grove.nodes["column"][grove.nodes["child"] > 0])) == count
 
 
 def test_groups_are_drawn_whole_so_that_they_cannot_leak():
@@ -85,7 +88,7 @@ def test_groups_are_drawn_whole_so_that_they_cannot_leak():
     groups = np.repeat(np.arange(150), 4)
     rows, labels = random.normal(size=(150, 4))[groups], random.integers(2, size=150)[groups]
     by_group = SubspaceForest(20, random_state=0).fit(rows, labels, groups=[f"id{g}" for g in groups])
-    assert all(set(np.bincount(groups[left_out])) == {0, 4} for left_out in by_group.oob_rows_)
+    assert all(set(np.bincount(groups[left_out])) == {0, 4} for left_out in out_of_bag_rows(by_group))
     assert by_group.oob_error_ > 0.35
     assert SubspaceForest(20, random_state=0).fit(rows, labels).oob_error_ < 0.05
 
@@ -94,7 +97,7 @@ def test_a_sample_that_lacks_a_class_keeps_its_column():
     flowers, _ = load_iris(return_X_y=True)
     rows, labels = flowers[np.r_[0:10, 50, 100:110]], np.array(["a"] * 10 + ["b"] + ["c"] * 10)
     forest = SubspaceForest(30, random_state=0).fit(rows, labels)
-    assert any(10 in left_out for left_out in forest.oob_rows_)
+    assert any(10 in left_out for left_out in out_of_bag_rows(forest))
     assert forest.oob_probabilities_[10, 1] == 0
     assert list(forest.predict(rows[[0, 20]])) == ["a", "c"]
 

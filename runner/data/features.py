@@ -1,22 +1,25 @@
 """Choose the columns that models may see, and type them."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..read.categories import read_categories
-from ..read.columns import ColumnReader
-from ..read.dates import read_dates
+from ..read.categories import Categories, read_categories, read_texts
+from ..read.columns import ColumnReader, Holding
+from ..read.dates import DateRule, apply_dates
 from ..read.identifiers import Role, role_of_numbers, role_of_words
 from ..read.limits import MAX_CATEGORIES
+from ..read.schema import Field, Rule, Schema
 from ..read.settings import DataSettings
 from ..read.stack import Parts, Stack
-from ..read.table import Notes, Table
+from ..read.table import Cells, Notes, Table
 from ..read.words import MISSING, clean, counted, listed, quoted
 from .dataset import Column
+
+_USED = ("feature", "code")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,14 @@ class Features:
     columns: tuple[Column, ...]
     #: The identifiers and the like that are no features, by their position in the table.
     left_out: dict[int, Role]
+    schema: Schema
+
+
+@dataclass(frozen=True)
+class _Typed:
+    column: Column
+    field: Field
+    values: np.ndarray
 
 
 def choose_columns(
@@ -66,48 +77,72 @@ def choose_columns(
 
 
 def read_features(stack: Stack, choices: Choices, reader: ColumnReader) -> Features:
-    table, notes = stack.training, reader.notes
-    features, empty = [], []
+    table, named, worded = stack.training, choices.named, choices.categories | choices.text
+    typed, empty = [], []
     left_out: dict[int, Role] = {}
     for position, cells in enumerate(table.columns):
         if position in choices.skip:
             continue
-        if position in choices.text:
-            features.append(_text(stack.parts(position), reader))
-            continue
-        literal = position in choices.categories
-        holding = "words" if literal else reader.holding(cells)
+        holding = "words" if position in worded else reader.holding(cells)
+        role: Role = "code" if position in choices.categories else "text"
+        if position not in worded:
+            role = _role(table, cells, holding, reader)
         if holding == "nothing":
             empty.append(cells.name)
-            continue
-        role: Role = "feature"
-        if holding == "numbers":
-            role = role_of_numbers(cells.name, reader.numbers([(table, cells)]))
-        elif holding == "words" and not literal:
-            keys = set(cells.keys) - MISSING - reader.missing
-            rows = cells.counts[[key in keys for key in cells.keys]].sum()
-            role = role_of_words(cells.name, sorted(keys), rows)
-
-        if role not in ("feature", "code") and position not in choices.keep:
-            left_out[position] = role
-            continue
-        parts = stack.parts(position)
-        if holding == "dates":
-            dates = read_dates(parts, reader.missing, reader.settings.date_format, notes)
-            features.append((Column(cells.name, "date"), dates))
-        elif holding == "numbers" and role in ("feature", "identifier", "counter"):
-            features.append((Column(cells.name), reader.numbers(parts)))
+        elif role in _USED or position in named:
+            literal = position in choices.categories
+            typed.append(_typed(position, stack.parts(position), holding, role, reader, literal=literal))
         else:
-            features.append(_coded(parts, reader, literal=literal))
-            if not (literal or cells.declared) and all(level.isdecimal() for level in features[-1][0].levels):
-                notes.step(f"Read {quoted(cells.name)} as categories, since its numbers are codes.")
+            left_out[position] = role
     if empty:
-        notes.step(f"Left out {counted(len(empty), 'empty column')}: {listed(empty)}.")
-    X = _matrix([values for _, values in features]) if features else np.empty((len(stack.span("path")), 0))
-    return Features(X, tuple(column for column, _ in features), left_out)
+        reader.notes.step(f"Left out {counted(len(empty), 'empty column')}: {listed(empty)}.")
+    X = matrix([each.values for each in typed]) if typed else np.empty((len(stack.span("path")), 0))
+    labels = table.columns[stack.target].originals()
+    schema = Schema(stack.header, tuple(each.field for each in typed), reader.settings, labels)
+    return Features(X, tuple(each.column for each in typed), left_out, schema)
 
 
-def _matrix(columns: list[np.ndarray]) -> NDArray[np.float64]:
+def _role(table: Table, cells: Cells, holding: Holding, reader: ColumnReader) -> Role:
+    if holding == "numbers":
+        return role_of_numbers(cells.name, reader.numbers([(table, cells)]))
+    if holding != "words":
+        return "feature"
+    absent = MISSING | reader.missing
+    spellings = dict(zip(cells.keys, cells.words or (), strict=True))
+    rows = cells.counts[[key not in absent for key in cells.keys]].sum()
+    return role_of_words(
+        cells.name, [clean(spellings[key]) for key in sorted(spellings.keys() - absent)], rows
+    )
+
+
+def _typed(
+    position: int, parts: Parts, holding: Holding, role: Role, reader: ColumnReader, *, literal: bool
+) -> _Typed:
+    """One feature in every file. The training file settles its rule, and the others are read by that."""
+    table, cells = parts[0]
+    column = Column(cells.name)
+    rule: Rule
+    if role == "text":
+        values, levels = read_texts(parts, reader.missing)
+        column, rule = replace(column, kind="text", levels=tuple(levels)), None
+    elif holding == "dates":
+        values, rule = apply_dates(
+            parts, reader.missing, reader.settings.date_format, reader.notes, DateRule()
+        )
+        column = replace(column, kind="date")
+    elif holding == "numbers" and role in ("feature", "identifier", "counter"):
+        rule = reader.number_rule(table, cells)
+        values = reader.numbers(parts, rule)
+    else:
+        found = _categories(parts, reader, literal=literal)
+        values, rule = found.codes, found.rule
+        column = replace(
+            column, kind="boolean" if found.is_boolean else "category", levels=tuple(found.levels)
+        )
+    return _Typed(column, Field(position, rule), values)
+
+
+def matrix(columns: list[np.ndarray]) -> NDArray[np.float64]:
     """The columns side by side, turned in blocks that fit the processor's cache."""
     X = np.empty((len(columns[0]), len(columns)))
 
@@ -121,32 +156,16 @@ def _matrix(columns: list[np.ndarray]) -> NDArray[np.float64]:
     return X
 
 
-def _text(parts: Parts, reader: ColumnReader) -> tuple[Column, np.ndarray]:
-    texts = [cells.as_text() for _, cells in parts]
-    absent = MISSING | reader.missing
-    cleaned = [
-        ["" if key in absent else clean(word) for word, key in zip(c.words or (), c.keys, strict=True)]
-        for c in texts
-    ]
-    levels = sorted({text for each in cleaned for text in each} - {""})
-    positions = {text: i for i, text in enumerate([*levels, ""])}
-    codes = [
-        np.array([positions[text] for text in each])[c.values] for each, c in zip(cleaned, texts, strict=True)
-    ]
-    return Column(texts[0].name, "text", tuple(levels)), np.concatenate(codes)
-
-
-def _coded(parts: Parts, reader: ColumnReader, *, literal: bool) -> tuple[Column, np.ndarray]:
+def _categories(parts: Parts, reader: ColumnReader, *, literal: bool) -> Categories:
     table, cells = parts[0]
-    found = read_categories(parts, reader.missing, literal=literal)
+    name, found = quoted(cells.name), read_categories(parts, reader.missing, literal=literal)
     if len(found.levels) > MAX_CATEGORIES:
         raise InputError(
-            f"{table.label}, column {quoted(cells.name)}: {len(found.levels):,} categories are over the "
-            f"limit of {MAX_CATEGORIES:,}. Add it to data.drop or, if it names things with several rows "
-            "each, to data.group."
+            f"{table.label}, column {name}: {len(found.levels):,} categories are over the limit of "
+            f"{MAX_CATEGORIES:,}. Add it to data.drop."
         )
     if found.merged:
-        reader.notes.step(
-            f"In {quoted(cells.name)}, read {listed(found.merged)} as other spellings of its values."
-        )
-    return Column(cells.name, "boolean" if found.is_boolean else "category", tuple(found.levels)), found.codes
+        reader.notes.step(f"In {name}, read {listed(found.merged)} as other spellings of its values.")
+    if not (literal or cells.declared) and all(level.isdecimal() for level in found.levels):
+        reader.notes.step(f"Read {name} as categories, since its numbers are codes.")
+    return found

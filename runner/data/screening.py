@@ -8,6 +8,7 @@ from ..read.finding import Finding
 from ..read.words import listed, quoted, spell
 from .dataset import Dataset, Rows
 from .dependence import alike_neighbours, is_sorted
+from .familiar import Familiar
 
 _SAMPLE = 4_000
 _FEWEST_PAIRS = 30
@@ -48,7 +49,7 @@ def screen(data: Dataset) -> list[Finding]:
             f"If it stands for missing, set data.missing=[{spell(value)}]."
         )
         findings.append(Finding("sentinel", text, "warning" if value < 0 else "note"))
-    return [*findings, *_mismatches(data, X), *alike_neighbours(data), *_uneven_groups(data)]
+    return [*findings, *_mismatches(data), *alike_neighbours(data), *_uneven_groups(data)]
 
 
 def _uneven_groups(data: Dataset) -> Iterator[Finding]:
@@ -65,21 +66,11 @@ def _uneven_groups(data: Dataset) -> Iterator[Finding]:
         yield Finding("uneven_groups", text)
 
 
-def _mismatches(data: Dataset, training: np.ndarray) -> Iterator[Finding]:
+def _mismatches(data: Dataset) -> Iterator[Finding]:
     """Columns in which most test cells are new to training: respelled, blank, or in other units."""
     if data.test is None or len(data.test) < 10:
         return
-    names = []
-    for j, test in enumerate(data.X[data.test[:: len(data.test) // _SAMPLE + 1]].T):
-        column, known = data.columns[j], training[:, j]
-        if column.is_coded:
-            new = ~np.isin(test, data.X[data.pool, j])
-        else:
-            new = (test < np.fmin.reduce(known)) | (test > np.fmax.reduce(known))
-            new |= np.isnan(test) & (np.isnan(known).mean() < 0.1)
-        if new.mean() > 0.5:
-            names.append(column.name)
-    if names:
+    if names := Familiar.of(data.columns, data.X, data.pool).unlike(data.X[data.test]):
         text = f"In {listed(names)}, most test cells are unlike any in training (other values, or blanks). "
         text += (
             "The data drift over time, so the models must reach beyond what they saw."

@@ -1,6 +1,7 @@
 """Turn a DataFrame into a Table."""
 
 import hashlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ def word_of(value: object) -> str:
 def from_frame(frame: pd.DataFrame, label: str = FRAME_LABEL, noun: str = "row") -> Table:
     frame = _with_named_index(frame)
     check_size(label, *frame.shape)
-    columns = [cells_of(str(name), series) for name, series in frame.items()]
+    columns = [replace(cells_of(str(name), series), source=series) for name, series in frame.items()]
     return Table(label, columns, np.arange(1, len(frame) + 1), noun)
 
 

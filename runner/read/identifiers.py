@@ -89,15 +89,11 @@ def role_of_numbers(name: str, values: np.ndarray) -> Role:
 def role_of_words(name: str, levels: list[str], rows: int) -> Role:
     """The role of a column with these distinct words in so many filled cells of the training file."""
     sample = levels[:: len(levels) // 500 + 1]
+    if len(levels) > max(_FEW, rows / 10) and _are_sentences(sample):
+        return "text"
     numbered = all(re.search(r"\d", level) for level in sample)
     if role := _by_name(_tokens(name), len(levels), rows, numbered):
         return role
-    if (
-        len(levels) > _FEW
-        and np.mean([level.count(" ") for level in sample]) >= 5
-        and len(levels) > rows / 10
-    ):
-        return "text"
     if (len(levels) > _FEW and len(levels) > rows / 2) or len(levels) == rows >= 8:
         return "unique words"
     if len(levels) > _FEW and _CONTACT.fullmatch(_tokens(name)):
@@ -113,6 +109,13 @@ def role_of_words(name: str, levels: list[str], rows: int) -> Role:
     ):
         return "repeated identifier"
     return "feature"
+
+
+def _are_sentences(texts: list[str]) -> bool:
+    """Many words, or a few that are mostly in small letters, as those of names and addresses are not."""
+    words = [word for text in texts for word in text.split()]
+    small = np.mean([word[0].isalpha() and not word[0].isupper() for word in words])
+    return len(words) / len(texts) >= (3.5 if small >= 0.5 else 8)
 
 
 def _by_name(tokens: str, distinct: int, rows: int, numbered: bool) -> Role | None:

@@ -13,16 +13,18 @@ from .stack import Header, Parts, joined
 from .table import Notes, Table
 from .words import quoted
 
+#: None is for text, which needs no rule.
+Rule = NumberRule | DateRule | CategoryRule | None
+
 
 @dataclass(frozen=True)
 class Field:
     #: Among the training table's columns.
     position: int
-    #: None for text, which needs none.
-    rule: NumberRule | DateRule | CategoryRule | None
+    rule: Rule
 
     def read(self, parts: Parts, reader: ColumnReader) -> tuple[np.ndarray, list[str] | None]:
-        """The values, as `Column` has them; a category that the rule lacks is -1. For text, its levels too."""
+        """The values as `Column` has them, with -1 for a new category; and for text, its levels."""
         if isinstance(self.rule, NumberRule):
             return reader.numbers(parts, self.rule), None
         if isinstance(self.rule, DateRule):
@@ -40,6 +42,8 @@ class Schema:
     header: Header
     fields: tuple[Field, ...]
     settings: DataSettings
+    #: Where the table was a DataFrame with few labels, each label's own value by its key.
+    labels: dict[str, object]
 
     def apply(self, table: Table, notes: Notes) -> list[tuple[np.ndarray, list[str] | None]]:
         """What `Field.read` gives for each feature. The table's other columns play no part."""

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, suggest
 from .finding import Finding
+from .limits import MAX_CLASSES
 from .settings import Value
 from .words import key_of, name_key, quoted, spell
 
@@ -41,6 +42,15 @@ class Cells:
     declared: bool = False
     #: The decimal mark that the file wrote these numbers with, where it was text.
     decimal: str | None = None
+    #: The pandas Series that it was made from, where the table was a DataFrame.
+    source: Any = None
+
+    def originals(self) -> dict[str, object]:
+        """The DataFrame's own values by their keys, if they are few enough to be classes."""
+        if self.source is None or len(np.unique(self.values)) > MAX_CLASSES + 1:
+            return {}
+        commonest_last = self.source.value_counts(ascending=True).index.tolist()
+        return {key_of(value): value for value in commonest_last}
 
     def take(self, rows: NDArray[np.bool_] | slice) -> Self:
         if self.words is None:

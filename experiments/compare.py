@@ -1,108 +1,82 @@
 """Is one model really better than another? Paired differences on the same splits."""
 
 import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
 import errbar
-from errbar import Answer, Context, Headline, InputError, Interval, Plot, Resampling, Result, plots, wording
-from errbar.stats.intervals.multiple import holm
+from errbar import (
+    Answer,
+    Context,
+    Evaluation,
+    Headline,
+    InputError,
+    Interval,
+    Plot,
+    Result,
+    plots,
+    search,
+    wording,
+)
 
 MAX_DRAWN_PAIRS = 15
-
-#: Each model's score, and the gain of one model over another at a given level.
-Evidence = tuple[list[Interval], Callable[[int, int, float], Interval]]
 
 
 @errbar.register("compare")
 class Compare(errbar.Experiment):
     class Settings(errbar.Settings):
-        repeats: int = Field(ge=2)
+        repeats: int | None = Field(ge=2)
 
     settings: Settings
+    given_predictions = True
 
     def check(self, context: Context) -> int:
         if len(context.models) < 2:
             raise InputError("models: compare needs two or more, as in models=[logistic,forest].")
-        if context.data.test is not None:
-            return sum(model.fits for model in context.models)
-        return self._resampling(context).fits
+        return context.count_fits(context.models, repeats=self.settings.repeats)
 
     def run(self, context: Context) -> Result:
-        data, metric, labels = context.data, context.metric, [model.label for model in context.models]
-        scores, difference = self._procedures(context) if data.test is None else self._fitted(context)
-        ranked = sorted(range(len(labels)), key=lambda i: -metric.sign * scores[i].estimate)
+        metric = context.metric
+        found = context.evaluate("compare", context.models, keep=True, repeats=self.settings.repeats)
+        scores = {label: found.score(label) for label in found.labels}
+        ranked = sorted(
+            scores, key=lambda label: (found.fails_most(label), -metric.sign * scores[label].estimate)
+        )
         pairs = list(itertools.combinations(ranked, 2))
-        level = 1 - (1 - context.level) / len(pairs)  # Bonferroni: all the intervals hold together
-        gains = [difference(a, b, level) for a, b in pairs]
-        bars = [context.min_effect(scores[b].estimate) for _, b in pairs]
-        differences = pd.DataFrame(
-            [
-                (labels[a], labels[b], g.estimate, g.low, g.high)
-                for (a, b), g in zip(pairs, gains, strict=True)
-            ],
-            columns=["a", "b", "difference", "low", "high"],
-        ).assign(p=holm(np.array([gain.p for gain in gains], dtype=float)), min_effect=bars)
-        means = [(labels[i], scores[i].estimate, scores[i].low, scores[i].high) for i in ranked]
+        gains = {(a, b): found.difference(a, b, among=len(pairs)) for a, b in pairs}
+        bars = {label: context.min_effect(score.estimate) for label, score in scores.items()}
+        differences = [(a, b, *gain.ends, gain.p, bars[b]) for (a, b), gain in gains.items()]
         return Result(
             question="Is one model really better than another?",
-            answers=[
-                _answer(context, labels[a], labels[b], gain, bar, scores[a])
-                for (a, b), gain, bar in zip(pairs, gains, bars, strict=True)
-            ],
+            decision=_decision(
+                context,
+                found,
+                scores[ranked[0]],
+                {b: gains[ranked[0], b] for b in ranked[1:]},
+                bars,
+                ranked[0],
+            ),
+            answers=[_answer(context, found, a, b, gain, scores, bars[b]) for (a, b), gain in gains.items()],
             tables={
-                "differences": differences,
-                "scores": pd.DataFrame(means, columns=["model", "mean", "low", "high"]),
+                "differences": pd.DataFrame(
+                    differences, columns=["a", "b", "difference", "low", "high", "p", "min_effect"]
+                ),
+                "scores": pd.DataFrame(
+                    [(each, *scores[each].ends) for each in ranked], columns=["model", "mean", "low", "high"]
+                ),
+                "splits": _splits(context, found),
             },
-            method=self._method(context, gains),
-            headlines=[Headline(label, metric.label, *numbers) for label, *numbers in means],
+            predictions=found.table_of_predictions(),
+            method=_method(context, found, list(gains.values())),
+            headlines=[Headline.of(label, metric.label, found, label) for label in ranked],
             captions={
                 "differences": f"How much better a's {metric.label} is than b's; p tests for no difference.",
                 "scores": f"Each model's {metric.label}. Overlap says little: the differences are paired.",
+                "splits": "Each fit's score on its own test rows, and any setting that tuning chose for it.",
             },
         )
-
-    def _resampling(self, context: Context) -> Resampling:
-        whole = errbar.split_sizes(context.data)[0]
-        return Resampling(context, context.models, [whole], self.settings.repeats, "subsample")
-
-    def _procedures(self, context: Context) -> Evidence:
-        draws = self._resampling(context).run("compare")
-        scores = [draws.score(i, draws.pool) for i in range(len(context.models))]
-        return scores, lambda a, b, level: draws.difference(a, b, draws.pool, level)
-
-    def _fitted(self, context: Context) -> Evidence:
-        split = context.holdout()
-        kept = context.evaluate("compare", context.models, [split], keep=[context.metric.needs]).predictions
-        scores = [context.fitted_score(split.test, kept[i, 0]) for i in range(len(context.models))]
-        return scores, lambda a, b, level: context.fitted_difference(
-            split.test, kept[a, 0], kept[b, 0], level
-        )
-
-    def _method(self, context: Context, gains: list[Interval]) -> str:
-        data, (train, test) = context.data, errbar.split_sizes(context.data)
-        if data.test is None:
-            text = (
-                f"Every model was fitted and scored on the same {self.settings.repeats:,} random splits of "
-                f"{train:,} training and {test:,} test {data.size_unit}. The intervals ({gains[0].method}) "
-                "are about each procedure at that size, and allow for the splits sharing their data."
-            )
-        else:
-            text = (
-                "Every model was fitted once on all training data and scored on the same "
-                f"{len(data.test):,} test rows. The intervals ({gains[0].method}) are about these fitted "
-                "models; another training set could rank them otherwise."
-            )
-        if len(gains) > 1:
-            text += (
-                f" For {len(gains)} pairs, the differences' intervals are widened to hold together at "
-                f"{wording.percent(context.level)} (Bonferroni), and p is corrected by Holm's method."
-            )
-        return f"{text} A yes needs the whole interval above the smallest difference worth acting on."
 
     def figures(self, result: Result) -> Iterator[Plot]:
         label, level = result.facts["metric_label"], wording.percent(result.facts["level"])
@@ -129,15 +103,86 @@ class Compare(errbar.Experiment):
         yield Plot("scores", made, f"Each model's {label} with its {level} interval, best first.")
 
 
-def _answer(context: Context, a: str, b: str, gain: Interval, bar: float, best: Interval) -> Answer:
-    data = context.data
-    tested = data.pool if data.test is None else data.test
-    unit = data.size_unit if data.test is None else f"test {data.size_unit}"
-    verdict, reason = wording.judge(gain, bar, data.size_of(tested), unit)
-    lead = wording.span(replace(gain, level=context.level))
-    text = f"{a} leads {b} in {context.metric.label} by {lead}. {reason}"
-    if verdict != "yes" and gain.low > 0:
-        text += " The lead is more than chance."
-    if weak := context.against_nothing(best):
-        text += f" But {a} scores {wording.span(best)}{weak}."
+def _answer(
+    context: Context,
+    found: Evaluation,
+    a: str,
+    b: str,
+    gain: Interval,
+    scores: dict[str, Interval],
+    bar: float,
+) -> Answer:
+    if found.fails_most(b):
+        text = (
+            f"There is no verdict, because {b} failed on {found.failed(b):,} of its {found.repeats:,} draws."
+        )
+        return Answer(f"{a} over {b}", "unclear", text)
+    verdict, reason = context.judge(gain, bar, found)
+    first, second = (
+        wording.number(scores[each].estimate, wording.decimals(scores[a].estimate)) for each in (a, b)
+    )
+    text = (
+        f"{a} has {context.metric.label} {first} and {b} {second}, a lead of {wording.span(gain)}. {reason}"
+    )
+    if weak := context.against_nothing(scores[a]):
+        text += f" But {a} scores {wording.span(scores[a])}{weak}."
     return Answer(f"{a} over {b}", verdict, text)
+
+
+def _decision(
+    context: Context,
+    found: Evaluation,
+    score: Interval,
+    gains: dict[str, Interval],
+    bars: dict[str, float],
+    leader: str,
+) -> str:
+    """`gains` are the leader's over each other model."""
+    if weak := context.against_nothing(score):
+        return (
+            f"Rely on none of these models yet. The best, {leader}, has {context.metric.label} "
+            f"{wording.span(score)}{weak}."
+        )
+    rivals = {label: gain for label, gain in gains.items() if not found.fails_most(label)}
+    if not rivals:
+        return f"Use {leader}: the other models failed on most draws."
+    verdicts = {label: gain.verdict(bars[label]) for label, gain in rivals.items()}
+    as_good = [label for label, verdict in verdicts.items() if verdict == "no"]
+    behind = [label for label, verdict in verdicts.items() if verdict == "unclear" and rivals[label].low > 0]
+    alike = [label for label, verdict in verdicts.items() if verdict == "unclear" and label not in behind]
+    if not (as_good or behind or alike):
+        return f"Use {leader}. It is clearly better than {wording.listed(list(rivals))}."
+    parts = [f"Use {leader} for now." if alike else f"Use {leader}."]
+    if alike:
+        parts.append(f"It leads, but this data cannot tell it from {wording.listed(alike)}.")
+    if behind:
+        parts.append(f"It is ahead of {wording.listed(behind)}, though perhaps not by enough to matter.")
+    if as_good:
+        parts.append(f"You would lose nothing that matters with {wording.listed(as_good)}.")
+    return " ".join(parts)
+
+
+def _splits(context: Context, found: Evaluation) -> pd.DataFrame:
+    table = found.splits().drop(columns="size")
+    if any(model.grid for model in context.models):
+        chosen = {
+            (model.label, repeat): search.in_words(settings[note["setting"]])
+            for model in context.models
+            for settings in [search.written(context, model)]
+            for repeat, note in found.notes(model).items()
+        }
+        table["setting"] = [chosen.get(fit) for fit in zip(table["model"], table["repeat"], strict=True)]
+    return table
+
+
+def _method(context: Context, found: Evaluation, gains: list[Interval]) -> str:
+    text = (
+        f"The models were compared in {context.metric.label}. {found.describe()} The differences are "
+        f"paired ({gains[0].method})."
+    )
+    if len(gains) > 1:
+        text += (
+            f" For {len(gains)} pairs, their intervals are widened to hold together at "
+            f"{wording.percent(context.level)}, and p is raised to match (Bonferroni)."
+        )
+    return f"{text} A yes needs the whole interval above the smallest difference worth acting on."

@@ -21,7 +21,6 @@ from errbar import (
     search,
     wording,
 )
-from errbar.stats.metrics import get_metric
 
 PARAMETERS = ("n_estimators", "max_features", "criterion", "max_depth", "min_samples_leaf")
 MAX_KEPT_BYTES = 2 * 10**9
@@ -55,7 +54,7 @@ class OobSearch(errbar.Experiment):
                     f"models.{model.label}: oob_search needs kind: subspace_forest, not {model.kind}. "
                     "experiment=grid_search searches any model."
                 )
-        search.check_test_rows(context, context.holdout())
+        context.holdout()
         settings = sum(math.prod(map(len, model.grid.values())) for model in context.models)
         row_bytes = 2 if context.metric.needs == "value" else 1 + 8 * len(data.classes)
         if settings * len(data.pool) * row_bytes > MAX_KEPT_BYTES:
@@ -72,7 +71,7 @@ class OobSearch(errbar.Experiment):
         for found in searches:
             name, setting = found.model.label, found.settings[found.winner]
             corrected, test = found.corrected(), context.fitted_score(split.test, found.prediction)
-            error = context.fitted_score(split.test, found.prediction, metric=get_metric("error"))
+            error = context.fitted_score(split.test, found.prediction, metric="error")
             own = found.scores[found.winner]
             text = search.winner_text(context, found.model, found.winner, "out-of-bag", own, corrected, test)
             answers.append(Answer(name, None, text))
@@ -84,7 +83,7 @@ class OobSearch(errbar.Experiment):
                 row |= {"score_low": test.low, "score_high": test.high}
             row |= {"corrected": corrected.estimate}
             row |= {"corrected_low": corrected.low, "corrected_high": corrected.high}
-            winners.append(row | {"setting": search.spell(setting)})
+            winners.append(row | {"setting": search.in_words(setting)})
         return Result(
             question="Which forest is best, and does its out-of-bag error hold on new data?",
             answers=answers,
@@ -130,7 +129,7 @@ def _grid_table(context: Context, searches: list[OutOfBag]) -> pd.DataFrame:
         for found in searches
     ]
     table = pd.concat(parts, ignore_index=True)
-    return pd.concat([table.pop("model"), search.columns(settings), table], axis=1)
+    return pd.concat([table.pop("model"), search.as_table(settings), table], axis=1)
 
 
 def _curve_table(found: OutOfBag) -> pd.DataFrame:

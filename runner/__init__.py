@@ -11,25 +11,23 @@ if TYPE_CHECKING:
     from .config.schema import Listed as Listed
     from .config.schema import Settings as Settings
     from .data.dataset import Dataset as Dataset
-    from .data.draws import Draw as Draw
     from .data.splits import Split as Split
-    from .data.splits import split_sizes as split_sizes
     from .data.splits import stream as stream
-    from .engines.predictor import Predictor as Predictor
-    from .engines.sample import Sample as Sample
     from .errors import InputError as InputError
     from .errors import RunError as RunError
     from .errors import suggest as suggest
+    from .evaluation.evaluation import Evaluation as Evaluation
     from .evaluation.fitting import fit as fit
+    from .evaluation.procedure import Procedure as Procedure
+    from .evaluation.procedure import Trial as Trial
     from .experiment import search as search
     from .experiment.base import Experiment as Experiment
     from .experiment.context import Context as Context
     from .experiment.out_of_bag import OutOfBag as OutOfBag
     from .experiment.registry import register as register
-    from .experiment.resampling import Resampling as Resampling
     from .models.kinds import check_values as check_values
     from .models.model import Model as Model
-    from .models.subspace_forest import SubspaceForest as SubspaceForest
+    from .engines.trees.subspace_forest import SubspaceForest as SubspaceForest
     from .read.finding import Finding as Finding
     from .report import plots as plots
     from .report import wording as wording
@@ -38,7 +36,10 @@ if TYPE_CHECKING:
     from .runs.rerun import rerun as rerun
     from .runs.rerun import resume as resume
     from .stats.forecast import forecast as forecast
+    from .stats.intervals.fitted import proportion as proportion
     from .stats.intervals.interval import Interval as Interval
+    from .stats.metrics import Metric as Metric
+    from .stats.metrics import Prediction as Prediction
     from .store.result import Answer as Answer
     from .store.result import Headline as Headline
     from .store.result import Result as Result
@@ -53,20 +54,16 @@ _HOMES = {
     "Context": "experiment.context",
     "Dataset": "data.dataset",
     "Finding": "read.finding",
-    "Draw": "data.draws",
     "Split": "data.splits",
-    "split_sizes": "data.splits",
     "stream": "data.splits",
     "InputError": "errors",
     "RunError": "errors",
     "suggest": "errors",
     "fit": "evaluation.fitting",
-    "Sample": "engines.sample",
-    "Predictor": "engines.predictor",
     "Experiment": "experiment.base",
     "check_values": "models.kinds",
     "Model": "models.model",
-    "SubspaceForest": "models.subspace_forest",
+    "SubspaceForest": "engines.trees.subspace_forest",
     "OutOfBag": "experiment.out_of_bag",
     "search": "experiment.search",
     "register": "experiment.registry",
@@ -75,13 +72,18 @@ _HOMES = {
     "plots": "report.plots",
     "wording": "report.wording",
     "Plot": "report.plots",
-    "Resampling": "experiment.resampling",
     "forecast": "stats.forecast",
     "Interval": "stats.intervals.interval",
     "Answer": "store.result",
     "Headline": "store.result",
     "Result": "store.result",
     "Run": "store.run",
+    "Evaluation": "evaluation.evaluation",
+    "Procedure": "evaluation.procedure",
+    "Trial": "evaluation.procedure",
+    "Metric": "stats.metrics",
+    "Prediction": "stats.metrics",
+    "proportion": "stats.intervals.fitted",
     "load": "store.run",
 }
 __all__ = list(_HOMES)

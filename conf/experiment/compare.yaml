@@ -1,4 +1,4 @@
 # Is one model really better than another?
 settings:
-  repeats: 25
+  repeats: null # the fewest whole passes that make 20 splits
 test_size: 0.1

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ import pandas as pd
 
 import errbar
 from errbar import Answer, Context, Finding, Headline, InputError, Interval, Model, Result, RunError, wording
-from errbar.stats import decomposition
 
-from .refits import Refits
+from . import decomposition, refits
 
 SMALL_PART, LARGE_PART = 0.05, 0.25  # of the loss
 MAX_VALUES = 100
+#: The most predictions that are held at once, unless one model alone has more.
+MAX_KEPT = 10_000_000
 #: The metrics that a loss stands for, and AUC, which is in force without being asked for.
 _ANSWERED = {"rmse", "r2", "brier", "accuracy", "error", "roc_auc"}
 
@@ -45,23 +46,32 @@ class ModelStudy:
                 f"experiment.loss: zero_one needs classes, but '{context.data.target}' is read as a number. "
                 "Choose squared, or set data.task."
             )
-        if errbar.split_sizes(context.data)[0] < 2:
+        if context.data.size_of((split := context.holdout()).train) < 2:
             raise InputError(f"data: bias_variance needs two or more training {context.data.size_unit}.")
-        return self.repeats * sum(variant.model.fits for variant in self._variants(context))
+        models = [variant.model for variant in self._variants(context)]
+        return context.count_fits(models, **refits.design(context, split, self.repeats))
 
     def run(self, context: Context) -> Result:
         split, variants = context.holdout(), self._variants(context)
-        refits = Refits(split, context.metric, context.seed, self.repeats, self.squared)
-        found = refits.decompose(context, [variant.model for variant in variants])
-        for variant, each in zip(variants, found, strict=True):
-            context.note_failures(variant.name, each.failures[:1] * len(each.failures))  # one line for each
+        metric, design, found = (
+            refits.loss_of(context, self.squared),
+            refits.design(context, split, self.repeats),
+            [],
+        )
+        step = max(MAX_KEPT // (self.repeats * len(split.test)), 1)
+        for start in range(0, len(variants), step):
+            models = [replace(each.model, label=each.name) for each in variants[start : start + step]]
+            stage = "bootstrap" if not start else f"bootstrap from {models[0].label}"
+            refitted = context.evaluate(stage, models, keep=[metric.needs], metrics=[metric], **design)
+            found += [refits.decompose(context, refitted, i, self.squared) for i in range(len(models))]
         table = _labels(variants).join(pd.DataFrame([each.row for each in found]))
-        resampled = np.column_stack([each.resampled for each in found])
+        resampled = context.resampled_means(
+            "wins", split.test, np.column_stack([each.losses for each in found])
+        )
         loss, answers, headlines = self._loss(context), [], []
         for label, group in table.groupby("model", sort=False):
             if group["total"].isna().all():
-                reason = found[group.index[0]].failures[0]
-                raise RunError(f"models.{label} was fitted on fewer than two draws: {reason}")
+                raise RunError(f"models.{label} was fitted on fewer than two draws.")
             if len(group) > 1:
                 table.loc[group.index, "wins_total"] = decomposition.win_shares(resampled[:, group.index])
             at = group.index[decomposition.least(group["total"].to_numpy())]
@@ -70,11 +80,10 @@ class ModelStudy:
                 Answer(label, None, _answer(context, loss, best, variants[at], group["total"].count()))
             )
             headlines.append(Headline(label, loss, best["total"], best["low"], best["high"]))
-            if "total_with_seen" in best:
-                context.note_seen(label, best["total"], best["total_with_seen"])
         bias = "bias² + noise" if self.squared else "bias + noise"
         return Result(
             question="Does the error come from bias or from variance?",
+            decision=_decision(table, variants),
             answers=answers,
             tables={"decomposition": table},
             method=self._method(context, split),
@@ -146,12 +155,21 @@ class ModelStudy:
             f"{data.size_of(split.train):,} training {data.size_unit}, and scored on {len(split.test):,} "
             f"test rows. {terms} The true function is unknown, so noise cannot be told from bias. The "
             f"{wording.percent(context.level)} interval of the total allows for the test {data.size_unit} "
-            "and the number of samples. It is about bootstrap samples of these training rows, which score "
-            "a little under the rows themselves."
+            "and the training data. It is about bootstrap samples, which score a little under fresh "
+            "samples of the same size."
         )
         wins = " wins_total is the share of resamples of the test set in which a value is its model's best."
         wins += " The best of many values owes a little of its lead to this test set."
         return text + wins * bool(self.vary)
+
+
+def _decision(table: pd.DataFrame, variants: list[Variant]) -> str:
+    at = int(decomposition.least(table["total"].to_numpy()))
+    best, name = table.loc[at], variants[at].name
+    whom = f"{name}, which errs least," if len(variants) > 1 else name
+    if best["variance"] > LARGE_PART * best["total"]:
+        return f"For {whom} the luck of the training sample matters: get more rows, or average many fits."
+    return f"For {whom} the error is mostly bias and noise: look for better features before more rows."
 
 
 def _labels(variants: list[Variant]) -> pd.DataFrame:

@@ -9,10 +9,10 @@ import pandas as pd
 
 import errbar
 from errbar import Answer, Context, Headline, InputError, Result, wording
-from errbar.stats import decomposition
-from errbar.stats.polynomials import basis, fit_orders
 
+from . import decomposition
 from .formula import evaluate
+from .least_squares import basis, fit_orders
 
 BLOCK_POINTS, BLOCK_SETS = 40_000, 2_000  # the most that one task draws
 MAX_POINTS = 1_000_000_000  # in all data sets together
@@ -85,6 +85,7 @@ class PolynomialStudy:
         shown_x, shown_y = (each[0, :SHOWN_POINTS] for each in self.draw(0))
         return Result(
             question="Which order of polynomial best balances bias and variance?",
+            decision=f"Use order {best['total']['order']}: it has the least error of those tried.",
             answers=[Answer("polynomial", None, _answer(best, len(table)))],
             tables={
                 "decomposition": table,

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 import errbar
-from errbar import Answer, Context, Headline, InputError, Plot, Resampling, Result, wording
+from errbar import Answer, Context, Evaluation, Headline, InputError, Plot, Result, wording
 
 from .drawing import draw_curves
 from .forecast import add_forecast
@@ -23,7 +23,7 @@ _CAPTIONS = {
     "forecast": "The score to expect at larger sizes, and the gain over today's data, each with its band.",
     "backtest": "What the curve's smaller sizes would have forecast for its largest, beside what they gave.",
     "forecast_curve": "The draws without replacement that the forecast rests on.",
-    "draws": "Every fit's score; an empty one failed.",
+    "draws": "Every fit's score; an empty one failed, or had too few test rows to be scored alone.",
 }
 
 Sizes = Annotated[list[PositiveInt], errbar.Listed]
@@ -33,7 +33,7 @@ Sizes = Annotated[list[PositiveInt], errbar.Listed]
 class LearningCurve(errbar.Experiment):
     class Settings(errbar.Settings):
         sizes: Annotated[Sizes, Field(min_length=1)] | None
-        repeats: PositiveInt
+        repeats: PositiveInt | None
         sampling: Literal["subsample", "bootstrap"]
         forecast: Sizes | None
         target_score: float | None
@@ -42,7 +42,7 @@ class LearningCurve(errbar.Experiment):
 
     def check(self, context: Context) -> int:
         settings, data, metric = self.settings, context.data, context.metric
-        pool, today = errbar.split_sizes(data)[0], data.size_of(data.pool)
+        pool, today = context.training_size, data.size_of(data.pool)
         settings.sizes = sorted(set(settings.sizes or default_sizes(data, pool)))
         settings.forecast = (
             [2 * today, 4 * today] if settings.forecast is None else sorted(set(settings.forecast))
@@ -64,11 +64,15 @@ class LearningCurve(errbar.Experiment):
             raise InputError(
                 f"experiment.target_score: {metric.label} lies between {metric.low:g} and {metric.high:g}."
             )
-        return sum(each.fits for each in self._stages(context).values())
+        return sum(context.count_fits(context.models, **design) for design in self._stages(context).values())
 
     def run(self, context: Context) -> Result:
         settings = self.settings
-        stages = {name: each.run(name) for name, each in self._stages(context).items()}
+        designs = self._stages(context)
+        stages = {
+            name: context.evaluate(name, context.models, auxiliary=name != "curve", **design)
+            for name, design in designs.items()
+        }
         curves = {name: _curve_table(context, each) for name, each in stages.items()}
         last = curves["curve"].dropna(subset="mean").groupby("model", sort=False).tail(1)
         name = f"{context.metric.label} at the largest size"
@@ -77,11 +81,14 @@ class LearningCurve(errbar.Experiment):
             answers=[_plain_answer(context, row) for row in last.itertuples()],
             tables={"curve": curves["curve"]},
             method=self._method(context, stages["curve"]),
-            headlines=[Headline(row.model, name, row.mean, row.low, row.high) for row in last.itertuples()],
+            headlines=[
+                Headline.of(row.model, name, stages["curve"], row.model, row.size)
+                for row in last.itertuples()
+            ],
             captions=dict(_CAPTIONS),
         )
         if settings.forecast:
-            plain = {name: each for name, each in stages.items() if each.sampling == "subsample"}
+            plain = {name: each for name, each in stages.items() if designs[name]["sampling"] == "subsample"}
             points = pd.concat(curves[name] for name in plain)
             draws = pd.concat(_draws_table(context, each) for each in plain.values())
             add_forecast(context, result, points, draws, settings.forecast, settings.target_score)
@@ -90,18 +97,17 @@ class LearningCurve(errbar.Experiment):
                     np.lexsort((points["size"], points["model"].factorize()[0]))
                 ]
         result.tables["draws"] = _draws_table(context, stages["curve"])
+        result.decision = _decision(context, result, last)
         return result
 
-    def _stages(self, context: Context) -> dict[str, Resampling]:
+    def _stages(self, context: Context) -> dict[str, dict[str, Any]]:
         """The curve that was asked for, and whatever more a forecast needs: draws without replacement."""
         settings, data = self.settings, context.data
         assert settings.sizes is not None
-        stages = {
-            "curve": Resampling(context, context.models, settings.sizes, settings.repeats, settings.sampling)
-        }
+        stages = {"curve": settings.model_dump(include={"sizes", "repeats", "sampling"})}
         if not settings.forecast:
             return stages
-        pool = stages["curve"].pool
+        pool = context.training_size
         have = settings.sizes if settings.sampling == "subsample" else []
         top = pool if settings.forecast[0] > pool else min(settings.sizes[-1], pool)
         if len(have) < FORECAST_SIZES or have[-1] < 0.75 * top:
@@ -109,29 +115,21 @@ class LearningCurve(errbar.Experiment):
                 size for size in default_sizes(data, top) if all(abs(math.log(size / n)) > 0.15 for n in have)
             ]
             if more:
-                repeats = settings.repeats if have else min(settings.repeats, FORECAST_REPEATS)
-                stages["forecast"] = Resampling(context, context.models, more, repeats, "subsample")
+                repeats = settings.repeats and min(settings.repeats, math.inf if have else FORECAST_REPEATS)
+                stages["forecast"] = {"sizes": more, "repeats": repeats, "sampling": "subsample"}
         return stages
 
-    def _method(self, context: Context, main: Resampling) -> str:
-        data, resampled = context.data, self.settings.sampling == "bootstrap"
-        tested = (
-            f"the {len(data.test):,} test rows"
-            if data.test is not None
-            else f"{main.test:,} held-out {data.size_unit}"
-        )
+    def _method(self, context: Context, main: Evaluation) -> str:
+        resampled = self.settings.sampling == "bootstrap"
         text = (
-            f"At each size, {main.repeats:,} training samples of {data.size_unit} were drawn "
-            f"{'with' if resampled else 'without'} replacement. Every model was fitted on the same samples, "
-            "with its preprocessing, and scored on "
-            f"{tested}{', split afresh for each repeat' * (data.test is None)}. sd is the spread between "
-            f"single fits. The {wording.percent(context.level)} interval "
-            f"({main.score(0, main.sizes[-1]).method}) is for the procedure's expected score at that size; "
-            "it allows for the limited test and training data, so more repeats do not shrink it to nothing."
+            f"At each size, training samples of {context.data.size_unit} were drawn "
+            f"{'with' if resampled else 'without'} replacement, and every model was fitted on them with its "
+            f"preprocessing. {main.describe()} sd is the spread between single fits."
         )
         if resampled:
             text += (
-                " It is about bootstrap samples, which score a little under fresh samples of the same size."
+                " The intervals are about bootstrap samples, which score a little under fresh samples of "
+                "the same size."
             )
         if self.settings.forecast:
             text += (
@@ -151,7 +149,7 @@ class LearningCurve(errbar.Experiment):
         yield Plot(
             "learning_curve",
             draw_curves(facts, curve, None if apart else ahead),
-            f"Mean {facts['metric_label']} over {self.settings.repeats:,} {kind} of each size. Bands are "
+            f"Mean {facts['metric_label']} over {curve['repeats'].max():,} {kind} of each size. Bands are "
             f"{level} intervals for the expected score; bars are ± 1 sd of single fits."
             + dashed
             * (ahead is not None and not apart),
@@ -173,29 +171,39 @@ def default_sizes(data: errbar.Dataset, top: int) -> list[int]:
     return sorted({min(wording.round_up(size), top) for size in np.geomspace(start, top, DEFAULT_SIZES)})
 
 
-def _curve_table(context: Context, draws: Resampling) -> pd.DataFrame:
+def _curve_table(context: Context, found: Evaluation) -> pd.DataFrame:
     rows = []
-    for i, model in enumerate(draws.models):
-        for j, size in enumerate(draws.sizes):
-            scores = draws.scores[i, j]
-            good, interval = np.isfinite(scores), draws.score(i, size)
-            mean, sd = (scores[good].mean(), scores[good].std()) if good.any() else (np.nan, np.nan)
-            row = {"model": model.label, "size": size} | (
-                {"rows": draws.rows[j].mean()} if context.data.group else {}
-            )
-            row |= {"mean": mean, "sd": sd, "low": interval.low, "high": interval.high}
-            if len(context.data.seen_test):
-                row["mean_with_seen"] = draws.with_seen[i, j][good].mean() if good.any() else np.nan
-            rows.append(row | {"failed": int((~good).sum()), "repeats": draws.repeats})
+    for (label, size), fits in found.splits().groupby(["model", "size"], sort=False):
+        score = found.score(label, size)
+        row = {"model": label, "size": size} | ({"rows": fits["rows"].mean()} if context.data.group else {})
+        row |= {"mean": score.estimate, "sd": fits["score"].std(ddof=0), "low": score.low, "high": score.high}
+        if len(context.data.seen_test):
+            row["mean_with_seen"] = found.with_seen(label, size)
+        rows.append(row | {"failed": found.failed(label, size), "repeats": found.repeats})
     return pd.DataFrame(rows)
 
 
-def _draws_table(context: Context, draws: Resampling) -> pd.DataFrame:
-    axes = [[model.label for model in draws.models], draws.sizes, range(draws.repeats)]
-    table = pd.MultiIndex.from_product(axes, names=["model", "size", "repeat"]).to_frame(index=False)
-    if context.data.group:
-        table.insert(2, "rows", np.tile(draws.rows.ravel(), len(draws.models)))
-    return table.assign(score=draws.scores.ravel())
+def _draws_table(context: Context, found: Evaluation) -> pd.DataFrame:
+    return found.splits()[["model", "size", *(["rows"] if context.data.group else []), "repeat", "score"]]
+
+
+def _decision(context: Context, result: Result, last: pd.DataFrame) -> str:
+    """About the model that leads at the largest size, and any other that more data would help."""
+    best = last.iloc[(context.metric.sign * last["mean"]).argmax()]
+    verdicts = {answer.about: answer.answer for answer in result.answers}
+    if verdicts[best["model"]] is None:
+        score = errbar.Interval(best["mean"], best["low"], best["high"], context.level)
+        reached = f"{context.metric.label} {wording.span(score)}"
+        return f"With {best['size']:,} {context.data.size_unit}, {best['model']} reaches {reached}."
+    whom = f"{best['model']}, the best model so far" if len(last) > 1 else best["model"]
+    helped = [label for label, verdict in verdicts.items() if verdict == "yes" and label != best["model"]]
+    text = {
+        "yes": f"Get more labelled data: it should pay for {whom}.",
+        "no": f"More labelled data would not pay for {whom}.",
+        "unclear": f"It is unclear whether more labelled data would pay for {whom}. Add a small batch and "
+        "measure again before you commit to more.",
+    }[str(verdicts[best["model"]])]
+    return f"{text} It should help {wording.listed(helped)}." if helped else text
 
 
 def _plain_answer(context: Context, row: Any) -> Answer:

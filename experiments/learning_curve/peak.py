@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from errbar import Context, Model, Sample
+from errbar import Context, Model
 
 #: The peak bends the curve within this factor of its place.
 REACH = 1.5
@@ -25,7 +25,7 @@ def peak_between(context: Context, model: Model, measured: float, ahead: float) 
     from sklearn.preprocessing import PolynomialFeatures
 
     rows = context.rng("peak").permutation(data.pool)[: math.ceil(2 * measured)]
-    X = PolynomialFeatures(degree).fit_transform(Sample(data, rows, context.seed).encode(model.preprocess).X)
+    X = PolynomialFeatures(degree).fit_transform(context.preprocessed(rows, model).to_numpy())
     rank = int(np.linalg.matrix_rank(X))
     terms = rank if rank < len(X) else X.shape[1]  # else there are too few rows to show the rank
     return terms if measured < REACH * terms and terms < REACH * ahead else None

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,7 +50,7 @@ class Pca(errbar.Experiment):
             raise InputError("experiment.components: give this or experiment.variance, not both.")
         if context.config.preprocess.impute == "none" and np.isnan(data.X).any():
             raise InputError("preprocess.impute: PCA cannot take missing numbers. Choose mean or median.")
-        X = errbar.Sample(data, context.holdout().train, context.seed).encode(context.config.preprocess).X
+        X = context.preprocessed(context.holdout().train).to_numpy()
         (rows, columns), varying = X.shape, np.count_nonzero(np.ptp(X, axis=0))
         if varying < 2:
             raise InputError(
@@ -71,12 +69,12 @@ class Pca(errbar.Experiment):
                 f"{rows:,} training rows of {columns:,} columns can give. Lower it, or use "
                 "experiment.variance."
             )
-        return 2 * sum(model.fits for model in context.models)
+        return context.count_fits(2 * context.models, [context.holdout()])
 
     def run(self, context: Context) -> Result:
         metric, split = context.metric, context.holdout()
-        (found,) = context.map("components", partial(_decompose, context.config.preprocess), [split.train])
-        shares, width = found["shares"], len(found["names"])
+        shares, axes, names = _decompose(context.preprocessed(split.train))
+        width = len(names)
         cumulative = np.minimum(shares.cumsum(), 1)
         fewest = int(np.searchsorted(cumulative, self.settings.variance - NOTHING)) + 1
         count = min(self.settings.components or fewest, len(shares))
@@ -87,16 +85,20 @@ class Pca(errbar.Experiment):
 
         models = [each for model in context.models for each in (model, _reduced(model, count))]
         keep = {metric.needs, "rank"} if _has_roc(context) else {metric.needs}
-        predictions = context.evaluate("pca", models, [split], keep).predictions
+        found = context.evaluate("pca", models, [split], keep)
         scores, differences, curves, answers, headlines = [], [], [], [], []
         for i, label in enumerate(model.label for model in context.models):
-            pair = predictions[2 * i, 0], predictions[2 * i + 1, 0]
-            whole, reduced = (context.fitted_score(split.test, each) for each in pair)
-            cost, bar = context.fitted_difference(split.test, *pair), context.min_effect(whole.estimate)
-            scores += [(label, "all", width, *_ends(whole)), (label, "pca", count, *_ends(reduced))]
-            differences.append((label, *_ends(cost), cost.p, bar))
-            answers.append(_answer(context, label, split, lead, (whole, reduced, cost), bar))
-            headlines.append(Headline(label, f"{metric.label} on the components", *_ends(reduced)))
+            pair = found.predictions[2 * i, 0], found.predictions[2 * i + 1, 0]
+            whole, reduced, cost = (
+                found.score(2 * i),
+                found.score(2 * i + 1),
+                found.difference(2 * i, 2 * i + 1),
+            )
+            bar = context.min_effect(whole.estimate)
+            scores += [(label, "all", width, *whole.ends), (label, "pca", count, *reduced.ends)]
+            differences.append((label, *cost.ends, cost.p, bar))
+            answers.append(_answer(context, label, found, lead, (whole, reduced, cost), bar))
+            headlines.append(Headline.of(label, f"{metric.label} on the components", found, 2 * i + 1))
             curves += [
                 _roc(context.data.y[split.test], each.rank).assign(model=label, features=features)
                 for features, each in zip(FEATURES, pair, strict=True)
@@ -112,12 +114,13 @@ class Pca(errbar.Experiment):
             "components": pd.DataFrame(
                 {"component": np.arange(len(shares)) + 1, "explained": shares, "cumulative": cumulative}
             ),
-            "loadings": _loadings(found["axes"][: max(count, 3)], found["names"]),
+            "loadings": _loadings(axes[: max(count, 3)], names),
         }
         if curves:
             tables["roc"] = pd.concat(curves, ignore_index=True)[["model", "features", "fpr", "tpr"]]
         return Result(
             question="Does reducing the features to principal components cost anything?",
+            decision=_decision(answers, kept),
             answers=answers,
             tables=tables,
             method=self._method(context, split, count, cost),
@@ -162,12 +165,11 @@ def _solver(X: np.ndarray) -> str:
     return "covariance_eigh" if len(X) >= X.shape[1] else "full"
 
 
-def _decompose(preprocess: Any, data: errbar.Dataset, train: np.ndarray) -> dict[str, Any]:
-    encoded = errbar.Sample(data, train, 0).encode(preprocess)
-    pca = PCA(svd_solver=_solver(encoded.X)).fit(encoded.X)
+def _decompose(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Each component's share of the variance, the leading ones' axes, and the columns' names."""
+    pca = PCA(svd_solver=_solver(table.to_numpy())).fit(table.to_numpy())
     shares = pca.explained_variance_ratio_[pca.explained_variance_ratio_ > NOTHING]
-    axes = pca.components_[: min(len(shares), MAX_LISTED)]
-    return {"shares": shares, "axes": axes, "names": encoded.encoder.names()}
+    return shares, pca.components_[: min(len(shares), MAX_LISTED)], list(table.columns)
 
 
 def _reduced(model: Model, count: int) -> Model:
@@ -178,10 +180,6 @@ def _has_roc(context: Context) -> bool:
     """Ranking several classes takes probabilities, and calibrating a model to get them would change it."""
     ready = all(hasattr(model.estimator, "predict_proba") for model in context.models)
     return context.data.task == "binary" or (context.data.task == "multiclass" and ready)
-
-
-def _ends(interval: Interval) -> tuple[float, float, float]:
-    return interval.estimate, interval.low, interval.high
 
 
 def _loadings(axes: np.ndarray, names: list[str]) -> pd.DataFrame:
@@ -201,18 +199,41 @@ def _roc(y: np.ndarray, rank: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"fpr": fpr, "tpr": tpr})
 
 
+def _decision(answers: list[Answer], kept: str) -> str:
+    costly, unsure = (
+        [each.about for each in answers if each.answer == verdict] for verdict in ("yes", "unclear")
+    )
+    if costly:
+        return f"Keep all the columns for {wording.listed(costly)}: using {kept} costs too much."
+    if unsure:
+        return (
+            f"Keep all the columns for now: it is unclear what using {kept} costs {wording.listed(unsure)}."
+        )
+    return f"You can use {kept}, and lose nothing that matters."
+
+
 def _answer(
-    context: Context, label: str, split: errbar.Split, lead: str, found: tuple[Interval, ...], bar: float
+    context: Context,
+    label: str,
+    found: errbar.Evaluation,
+    lead: str,
+    scores: tuple[Interval, ...],
+    bar: float,
 ) -> Answer:
-    data, (whole, reduced, cost) = context.data, found
-    verdict, reason = wording.judge(cost, bar, data.size_of(split.test), f"test {data.size_unit}")
-    sign = ", where below zero is a gain" if cost.low < 0 else ""
-    better = " The components do better, by more than chance." if cost.high < 0 else ""
+    whole, reduced, cost = scores
+    verdict, reason = context.judge(cost, bar, found)
     if abs(cost.estimate) < NOTHING * abs(whole.estimate):
         cost = replace(cost, estimate=0.0)
+    change = f"a loss of {wording.span(cost)}"
+    if cost.estimate < 0:
+        change = f"a gain of {wording.span(Interval(-cost.estimate, -cost.high, -cost.low, cost.level))}"
+        reason = {
+            "no": "Any loss is too small to matter.",
+            "unclear": "A loss that matters is not ruled out.",
+        }[verdict]
     text = (
         f"{lead}, and takes {context.metric.label} from {wording.number(whole.estimate)} to "
-        f"{wording.number(reduced.estimate)}: a loss of {wording.span(cost)}{sign}. {reason}{better}"
+        f"{wording.number(reduced.estimate)}: {change}. {reason}"
     )
     if weak := context.against_nothing(whole):
         text += f" But on all columns the model scores {wording.span(whole)}{weak}."

@@ -1,118 +1,48 @@
-"""One repetition of self-training: a supervised fit, then a chain of rounds for each threshold."""
-
-from dataclasses import dataclass, replace
-from typing import Any
+"""One chain of self-training: a supervised fit, and then rounds that add the rows it is sure of."""
 
 import numpy as np
 
-import errbar
-from errbar import Dataset, Draw, Model
-from errbar.stats.intervals.resampled import sketch_and_bias
-from errbar.stats.metrics import METRICS, Metric, Prediction
+from errbar import Model, Prediction, Trial
 
-CLASSIC = ("accuracy", "precision", "recall", "f1")
+CLASSIC = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1"}
 #: What each round records. Of the rows added so far, `checked` had a hidden label and `right` were given it.
 COLUMNS = ("added", "checked", "right", "score", *CLASSIC)
+_NEEDS = ("value", "proba")
 
 
-@dataclass(frozen=True)
-class Chains:
-    thresholds: list[float]
-    rounds: int
-    positives_only: bool
-    metric: Metric
-    #: Each row's bucket and their number, for an interval over repetitions. Without, predictions are kept.
-    buckets: tuple[np.ndarray, int] | None
-
-    def __call__(self, data: Dataset, task: tuple[Model, Draw]) -> dict[str, Any]:
-        try:
-            return _Repetition(self, data, *task).record()
-        except ValueError as error:
-            return {"failure": (str(error) or repr(error)).strip().splitlines()[0][:300]}
+def supervised(model: Model, trial: Trial) -> Prediction:
+    return _first(model, trial).take(slice(len(trial.test)))
 
 
-def sides(data: Dataset, draw: Draw) -> tuple[np.ndarray, np.ndarray, int]:
-    """The rows that keep their labels, the unlabelled rows that are no kin of a test row, and a seed."""
-    split = draw.split.make(data)
-    labelled, seed = draw.take(data, split.train)
-    strangers = data.unlabelled[~np.isin(data.units_of(data.unlabelled), data.units_of(split.test))]
-    return np.sort(labelled), np.union1d(np.setdiff1d(split.train, labelled), strangers), seed
+def self_trained(
+    model: Model, threshold: float, rounds: int, positives_only: bool, trial: Trial
+) -> Prediction:
+    """It notes each round's COLUMNS. After a round that adds nothing, no later one could differ."""
+    train, labels, left = trial.train, trial.data.y[trial.train], trial.unlabelled
+    prediction, tested = _first(model, trial), len(trial.test)
+    record = np.zeros((rounds + 1, len(COLUMNS)))
+    record[:, 3:] = _scores(trial, prediction)
+    for number in range(1, rounds + 1):
+        assert prediction.proba is not None
+        proba = prediction.proba[tested:]
+        guess = np.ones(len(left), np.intp) if positives_only else proba.argmax(axis=1)
+        sure = proba[np.arange(len(left)), guess] > threshold
+        if not sure.any():
+            break
+        hidden = trial.data.y[left[sure]]
+        train, labels, left = np.r_[train, left[sure]], np.r_[labels, guess[sure]], left[~sure]
+        prediction = trial.predict(model, train=train, y=labels, rows=np.r_[trial.test, left], needs=_NEEDS)
+        record[number, 0] = sure.sum()
+        record[number:, 1:3] += np.sum(hidden >= 0), np.sum(hidden == guess[sure])
+        record[number:, 3:] = _scores(trial, prediction)
+    trial.note(rounds=record, labelled=len(trial.train), unlabelled=len(trial.unlabelled))
+    return prediction.take(slice(tested))
 
 
-class _Repetition:
-    def __init__(self, chains: Chains, data: Dataset, model: Model, draw: Draw) -> None:
-        self.chains, self.data, self.model = chains, data, model
-        self.labelled, self.unlabelled, self.seed = sides(data, draw)
-        self.test = draw.split.make(data).test
-        self.y_test, self.tester = data.y[self.test], errbar.Predictor(data, self.test)
-        #: The only labels that a fit can see.
-        self.known = np.full(len(data.y), -1)
-        self.known[self.labelled] = data.y[self.labelled]
+def _first(model: Model, trial: Trial) -> Prediction:
+    """Round 0, of the test rows and then the unlabelled ones."""
+    return trial.predict(model, rows=np.r_[trial.test, trial.unlabelled], needs=_NEEDS)
 
-    def record(self) -> dict[str, Any]:
-        control = self._fit(self.known)
-        first, guesses = self._test(control), self._guess(control, self.unlabelled)
-        if not np.isfinite(self._scores(first)[0]):
-            raise ValueError(f"{self.chains.metric.label} is undefined on the test rows")
-        rounds, last = zip(
-            *(self._chain(each, control, first, guesses) for each in self.chains.thresholds), strict=True
-        )
-        record = {
-            "rounds": np.array(rounds),
-            "labelled": len(self.labelled),
-            "unlabelled": len(self.unlabelled),
-        }
-        record["kept"] = [self._keep(prediction) for prediction in (first, *last)]
-        if len(self.data.seen_test):
-            asked = np.concatenate([self.test, self.data.seen_test])
-            metric, n_classes = self.chains.metric, len(self.data.classes)
-            prediction = control.predict(self.data, asked, [metric.needs])
-            record["with_seen"] = metric.score(self.data.y[asked], prediction, n_classes)
-        return record
 
-    def _chain(
-        self, threshold: float, fitted: Any, prediction: Prediction, proba: np.ndarray
-    ) -> tuple[np.ndarray, Prediction]:
-        """Each round's COLUMNS, and the last prediction. After a round that adds nothing, none differs."""
-        labels, left = self.known.copy(), self.unlabelled
-        rounds = np.zeros((self.chains.rounds + 1, len(COLUMNS)))
-        rounds[:, 3:] = self._scores(prediction)
-        for number in range(1, len(rounds)):
-            if number > 1:
-                proba = self._guess(fitted, left)
-            guess = np.ones(len(left), np.intp) if self.chains.positives_only else proba.argmax(axis=1)
-            sure = proba[np.arange(len(left)), guess] > threshold
-            if not sure.any():
-                break
-            labels[left[sure]], truth, left = guess[sure], self.data.y[left[sure]], left[~sure]
-            fitted = self._fit(labels)
-            prediction = self._test(fitted)
-            rounds[number, 0] = sure.sum()
-            rounds[number:, 1:3] += np.sum(truth >= 0), np.sum(truth == guess[sure])
-            rounds[number:, 3:] = self._scores(prediction)
-        return rounds, prediction
-
-    def _fit(self, labels: np.ndarray) -> Any:
-        seen, rows = replace(self.data, y=labels), np.flatnonzero(labels >= 0)
-        return errbar.fit(self.model, seen, rows, self.chains.metric, self.seed, ["proba"])
-
-    def _guess(self, fitted: Any, rows: np.ndarray) -> Any:
-        if not len(rows):
-            return np.empty((0, len(self.data.classes)))
-        return fitted.predict(self.data, rows, ["proba"]).proba
-
-    def _test(self, fitted: Any) -> Prediction:
-        return self.tester.predict(fitted, {"value", self.chains.metric.needs})
-
-    def _scores(self, prediction: Prediction) -> list[float]:
-        metrics = [self.chains.metric, *(METRICS[name] for name in CLASSIC)]
-        return [metric.score(self.y_test, prediction, len(self.data.classes)) for metric in metrics]
-
-    def _keep(self, prediction: Prediction) -> Any:
-        if self.chains.buckets is None:
-            return vars(prediction)
-        (buckets, count), metric, data = self.chains.buckets, self.chains.metric, self.data
-        tested = self.y_test, prediction, len(data.classes), buckets[self.test], count
-        return list(
-            sketch_and_bias(metric, *tested, grouped=data.units is not None, fixed_test=data.test is not None)
-        )
+def _scores(trial: Trial, prediction: Prediction) -> list[float]:
+    return [trial.score(prediction, metric) for metric in (trial.metric, *CLASSIC)]

@@ -1,15 +1,16 @@
 """The figures of self-training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from errbar import Plot, Result, plots, wording
-from errbar.stats.metrics import METRICS
+
+from .chain import CLASSIC
 
 
-def draw(result: Result, classic: Sequence[str]) -> Iterator[Plot]:
+def draw(result: Result) -> Iterator[Plot]:
     facts, gains, chains = result.facts, result.tables["gains"], result.tables["chains"]
     yield _gains(gains, facts["metric_label"], wording.percent(facts["level"]))
     repeated, models = chains["repetition"].nunique() > 1, list(dict.fromkeys(gains["model"]))
@@ -23,7 +24,7 @@ def draw(result: Result, classic: Sequence[str]) -> Iterator[Plot]:
     plots.legend(made, entries)
     yield Plot("added", made, f"The unlabelled rows added in each round.{bands}")
 
-    labels = {name: METRICS[name].label for name in classic}
+    labels = CLASSIC
     if facts["metric"] not in labels:
         labels = {"score": facts["metric_label"]} | labels
     whose = "of the positive class" if facts["task"] == "binary" else "averaged over the classes"

@@ -1,12 +1,15 @@
 """Training and test sides that keep groups and identical rows whole, and the future out of training."""
 
+import itertools
 import math
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .dataset import Dataset, Rows
+from .dealing import deal, keep_whole
 
 
 def stream(seed: int, stage: str, *keys: int) -> np.random.Generator:
@@ -24,48 +27,90 @@ class Split:
 
 
 @dataclass(frozen=True)
-class RepeatedSplit:
-    """The split of one repeat, made when it is needed. With one fixed test set, all repeats have that."""
+class Fold:
+    """One split of a pass, made when it is needed. The `count` folds of a pass hold out every row once."""
 
     seed: int
-    repeat: int
+    #: The pass, and which of its folds is held out.
+    number: int
+    position: int
+    count: int
+    #: A pass may cover only half of the pool. Halves 2i and 2i + 1 share no row.
+    half: int | None = None
 
     def make(self, data: Dataset) -> Split:
-        if data.test is not None:
-            return Split(data.pool, data.test)
-        position, total = _deal(data, data.pool, stream(self.seed, "split", self.repeat))
-        # The first unit always goes to the test side, and the last never.
-        in_test = (position < max(_test_size(data, total), position.min() + 0.25)) & (
-            position < position.max()
-        )
-        return Split(data.pool[~in_test], data.pool[in_test])
+        rows, fold = _pass(data, replace(self, position=0))
+        return Split(rows[fold != self.position], rows[fold == self.position])
 
 
-def split_sizes(data: Dataset) -> tuple[int, int]:
-    """The size of a split's training side and of its test side."""
-    total = data.size_of(data.pool)
-    if data.test is not None:
-        return total, data.size_of(data.test)
-    return total - _test_size(data, total), _test_size(data, total)
+#: Each table's latest passes, since the folds of one are asked for in turn.
+_passes: WeakKeyDictionary[Dataset, dict[Fold, tuple[Rows, Rows]]] = WeakKeyDictionary()
+
+
+def _pass(data: Dataset, first: Fold) -> tuple[Rows, Rows]:
+    known = _passes.setdefault(data, {})
+    if (found := known.get(first)) is None:
+        rows, rng = data.pool, stream(first.seed, "pass", first.number)
+        if first.half is not None:
+            rows, rng = (
+                half_of(data, first.seed, first.half),
+                stream(first.seed, "half", first.half, first.number),
+            )
+        found = rows, fold_numbers(data, rows, first.count, rng, stratify=data.stratify)
+        _passes[data] = dict([*known.items()][-3:]) | {first: found}
+    return found
+
+
+def half_of(data: Dataset, seed: int, half: int) -> Rows:
+    """Half of the pool, in whole clusters. Halves 2i and 2i + 1 share no row."""
+    side = fold_numbers(data, data.pool, 2, stream(seed, "halves", half // 2), stratify=data.stratify)
+    return data.pool[side == half % 2]
+
+
+def fold_count(data: Dataset, test_size: float) -> int:
+    """The folds of a pass: the fewest that hold out no more than `test_size`, and at most one a cluster."""
+    clusters = len(data.pool) if data.units is None else len(np.unique(data.units[data.pool]))
+    return max(min(math.ceil(round(1 / test_size, 1)), clusters), 2)
 
 
 def holdout(data: Dataset, seed: int) -> Split:
     """The one split of an experiment that needs only one. Plain rows get `train_test_split`'s own."""
-    if data.test is not None or data.units is not None:
-        return RepeatedSplit(seed, 0).make(data)
+    if data.test is not None:
+        return Split(data.pool, data.test)
     from sklearn.model_selection import train_test_split
 
-    y, sizes = data.y[data.pool], split_sizes(data)
-    stratify = _is_stratified(data) and _smallest_class(y) > 1 and min(sizes) >= len(data.classes)
-    return Split(
-        *train_test_split(data.pool, test_size=sizes[1], random_state=seed, stratify=y if stratify else None)
+    rows, strata = data.pool, _strata(data, data.pool, data.stratify)
+    size = min(math.ceil(data.test_size * len(rows)), len(rows) - 1)
+    stratify = (
+        data.stratify and _smallest_class(strata) > 1 and min(size, len(rows) - size) >= len(data.classes) > 0
     )
+    train, test = train_test_split(
+        rows, test_size=size, random_state=seed, stratify=strata if stratify else None
+    )
+    if data.units is None:
+        return Split(train, test)
+    clusters = data.units[rows]
+    tested = keep_whole(np.isin(rows, test).astype(np.intp), clusters, strata, stream(seed, "holdout")) == 1
+    if data.task == "binary":
+        tested = _with_both_classes(tested, clusters, data.y[rows])
+    return Split(rows[~tested], rows[tested])
 
 
-def fold_numbers(data: Dataset, rows: Rows, count: int, rng: np.random.Generator) -> Rows:
+def _with_both_classes(tested: np.ndarray, clusters: Rows, y: np.ndarray) -> np.ndarray:
+    """However rare a class is, it is on both sides if two clusters hold it."""
+    for label, side in itertools.product((0, 1), (True, False)):
+        holders = np.unique(clusters[y == label])
+        if len(holders) > 1 and not (tested[y == label] == side).any():
+            tested = np.where(clusters == holders[np.bincount(clusters)[holders].argmin()], side, tested)
+    return tested
+
+
+def fold_numbers(
+    data: Dataset, rows: Rows, count: int, rng: np.random.Generator, *, stratify: bool = True
+) -> Rows:
     """A shuffled, stratified fold for each row. Copies of a row, as in a bootstrap sample, share theirs."""
-    position, total = _deal(data, rows, rng, stratify=data.task != "regression")
-    return (position * count / total).astype(np.intp)
+    strata = _strata(data, rows, stratify)
+    return keep_whole(deal(strata, count, rng), data.units_of(rows), strata, rng)
 
 
 def folds(
@@ -88,45 +133,12 @@ def folds(
     return [Split(rows[number != fold], rows[number == fold]) for fold in used] if len(used) > 1 else []
 
 
-def _test_size(data: Dataset, total: int) -> int:
-    return min(math.ceil(data.test_size * total), total - 1)
-
-
-def _is_stratified(data: Dataset) -> bool:
-    return data.stratify and data.task != "regression"
+def _strata(data: Dataset, rows: Rows, stratify: bool) -> Rows:
+    return data.y[rows].astype(np.intp) if stratify and data.classes else np.zeros(len(rows), dtype=np.intp)
 
 
 def _smallest_class(y: np.ndarray) -> int:
     return int(np.unique(y, return_counts=True)[1].min())
-
-
-def _deal(
-    data: Dataset, rows: Rows, rng: np.random.Generator, stratify: bool | None = None
-) -> tuple[np.ndarray, int]:
-    """Lay the units of `rows` along a line in random order, each class spread evenly along it.
-
-    Returns the middle of each row's unit on that line, and the line's length: `data.size_of(rows)`.
-    """
-    unit = np.unique(data.units_of(rows), return_inverse=True)[1]
-    members = unit if data.groups is None else unit[np.unique(data.groups[rows], return_index=True)[1]]
-    length = np.bincount(members)
-    order = rng.permutation(len(length))
-    if _is_stratified(data) if stratify is None else stratify:
-        y = data.y[rows]
-        rarity = np.argsort(np.argsort(np.bincount(y), kind="stable"))
-        stratum = np.full(len(length), len(rarity))
-        np.minimum.at(stratum, unit, rarity[y])  # a unit counts as its rarest class
-        share = np.empty(len(order))
-        for each in range(len(rarity)):
-            if len(among := np.flatnonzero(stratum[order] == each)):
-                lengths = length[order[among]]
-                share[among] = (np.cumsum(lengths) - rng.random() * lengths) / lengths.sum()
-                if data.task == "binary" and len(among) > 1:  # however rare, it is on both sides of a split
-                    share[among[[0, -1]]] = -1, 2
-        order = order[np.argsort(share, kind="stable")]
-    middle = np.empty(len(order))
-    middle[order] = np.cumsum(length[order]) - length[order] / 2
-    return middle[unit], int(length.sum())
 
 
 def _forward(data: Dataset, rows: Rows, count: int) -> list[Split]:

@@ -1,17 +1,35 @@
-"""The score of doing nothing: always the commonest class, the class shares, or the mean."""
+"""Doing nothing: the one constant that scores best in the metric."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, Rows
+from ..models.model import Model
 from ..stats.metrics import Metric, Prediction
 
 
-def baseline_score(data: Dataset, metric: Metric) -> float:
-    learned = data.y[data.pool]
-    y = learned if data.test is None else data.y[data.test]
-    if not data.classes:
-        return metric.score(y, Prediction(np.full(len(y), learned.mean())), 0)
-    shares = np.bincount(learned, minlength=len(data.classes)) / len(learned)
-    proba = np.broadcast_to(shares, (len(y), len(shares)))
-    rank = proba[:, 1] if len(shares) == 2 else proba
-    return metric.score(y, Prediction(np.full(len(y), shares.argmax()), rank, proba), len(shares))
+def does_nothing(model: Model) -> bool:
+    """Whether it is the kind `baseline`, with no strategy of the user's."""
+    return model.kind == "baseline" and model.estimator.get_params() == type(model.estimator)().get_params()
+
+
+@dataclass(frozen=True)
+class Constant:
+    """Stands in for a fitted model."""
+
+    row: Prediction
+
+    def predict(self, data: Dataset, rows: Rows, needs: object = ()) -> Prediction:
+        return self.row.take(np.zeros(len(rows), dtype=np.intp))
+
+
+def best_constant(data: Dataset, metric: Metric) -> Constant:
+    """It is taken from the whole pool and not from each draw, so it is the same yardstick on every split."""
+    return Constant(metric.best_constant(data.y[data.pool], len(data.classes)))
+
+
+def baseline_score(data: Dataset, metric: Metric, rows: Rows | None = None) -> float:
+    if rows is None:
+        rows = data.pool if data.test is None else data.test
+    return metric.score(data.y[rows], best_constant(data, metric).predict(data, rows), len(data.classes))

@@ -1,4 +1,4 @@
-"""What a worker does: fit a batch's models on its draws, score them, and return one small record."""
+"""What a worker does: run a batch's procedures on its draws, and return one record."""
 
 import itertools
 import time
@@ -10,45 +10,35 @@ import numpy as np
 
 from ..data.dataset import Dataset, Rows
 from ..data.draws import Draw
-from ..engines import families
-from ..engines.linear import FittedLinear, LinearScorer
+from ..data.splits import Split
+from ..engines.plain import needs_calibration
+from ..engines.predictor import Predictor
 from ..engines.sample import Sample
 from ..models.model import Model
-from ..models.preprocess import Layout
-from ..stats.intervals.resampled import SKETCHED_REPEATS, sketch_and_bias
-from ..stats.metrics import Metric, Prediction
-from .fitting import FATAL, fit_sample
+from ..stats.metrics import Prediction
+from .cutting import families
+from .design import Pass
+from .fitting import FATAL, Fitter, Outcome
+from .procedure import Procedure, Trial
+from .scoring import NUMBERS, Scoring
+from .summary import summarise
 
-Cell = tuple[int, int]  # a model's and a draw's position in the batch
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """How the draws of one stage are scored, and what is kept beside the scores."""
-
-    metric: Metric
-    keep: frozenset[str]
-    #: With `influence` kept, each row's bucket and the number of buckets.
-    buckets: np.ndarray | None = None
-    n_buckets: int = 0
-
-    @property
-    def needs(self) -> set[str]:
-        return {self.metric.needs} | (self.keep & {"value", "rank", "proba"})
+Cell = tuple[int, int]  # a procedure's and a draw's position in the batch
 
 
 @dataclass(frozen=True)
 class Batch:
-    models: list[Model]
+    procedures: list[Model | Procedure]
     draws: list[Draw]
+    #: The pass of each draw.
+    passes: list[Pass]
 
 
-def score_batch(scoring: Scoring, data: Dataset, batch: Batch) -> dict[str, Any]:
+def run_draws(scoring: Scoring, data: Dataset, batch: Batch) -> dict[str, Any]:
     sheet = _Sheet(scoring, data, batch)
     for source, numbered in itertools.groupby(enumerate(batch.draws), lambda pair: pair[1].split):
-        split = source.make(data)
-        sheet.score_split(split.train, split.test, list(numbered))
-    return sheet.record()
+        sheet.run_split(source.make(data), list(numbered))
+    return {"rows": sheet.rows, "checksums": sheet.checksums} | sheet.numbers | sheet.kept
 
 
 class _Sheet:
@@ -56,88 +46,111 @@ class _Sheet:
 
     def __init__(self, scoring: Scoring, data: Dataset, batch: Batch) -> None:
         self.scoring, self.data, self.batch = scoring, data, batch
-        self.layout = Layout(data.columns)
+        self.fitter = Fitter(data, scoring.tuning, scoring.reuse)
         self.order = [
-            (i, len(family) > 1) for family in families(batch.models, data, scoring.needs) for i in family
+            (i, len(group) > 1) for group in families(batch.procedures, data, scoring.needs) for i in group
         ]
-        shape = (len(batch.models), len(batch.draws))
-        self.numbers = {
-            name: np.full(shape, np.nan) for name in ("scores", "with_seen", "fit_time", "score_time")
-        }
+        self.numbers = {name: np.full((len(batch.procedures), len(batch.draws)), np.nan) for name in NUMBERS}
         self.rows = np.zeros(len(batch.draws), dtype=np.intp)
         self.checksums = np.zeros(len(batch.draws), dtype=np.uint32)
-        self.kept: dict[str, list[Any]] = {"failures": [], "sketches": [], "predictions": []}
+        self.kept: dict[str, list[Any]] = {"failures": [], "summaries": [], "predictions": [], "notes": []}
 
-    def record(self) -> dict[str, Any]:
-        return {"rows": self.rows, "checksums": self.checksums} | self.numbers | self.kept
-
-    def score_split(self, pool: Rows, test: Rows, draws: list[tuple[int, Draw]]) -> None:
-        data, needs = self.data, self.scoring.needs
-        self.test = test
-        has_seen = len(data.seen_test) and data.test is not None and np.array_equal(test, data.test)
-        asked = np.concatenate([test, data.seen_test]) if has_seen else test
-        self.y = np.asarray(data.y)[asked]
-        test_sum = zlib.crc32(test.astype(np.int64).data)
-        waiting: dict[Cell, FittedLinear] = {}
+    def run_split(self, split: Split, draws: list[tuple[int, Draw]]) -> None:
+        data, _scoring = self.data, self.scoring
+        self.split, self.asked = split, Predictor(data, _asked(data, split.test))
+        self.y = np.asarray(data.y)[self.asked.rows]
+        test_sum = zlib.crc32(split.test.astype(np.int64).data)
+        #: Light models are predicted together, once all of the split's are fitted.
+        self.waiting: dict[Cell, Outcome] = {}
         for j, draw in draws:
-            rows, seed = draw.take(data, pool)
+            rows, seed = draw.take(data, split.train)
             self.rows[j], self.checksums[j] = len(rows), zlib.crc32(rows.astype(np.int64).data, test_sum)
-            waiting |= self._fit_draw(Sample(data, rows, seed, self.layout), j, asked)
-        if waiting:
-            predictions = LinearScorer(data, self.layout, asked).predict(list(waiting.values()), needs)
-            started = time.perf_counter()
-            for cell, prediction in zip(waiting, predictions, strict=True):
-                self._score(cell, prediction)
-            for cell in waiting:
-                self.numbers["score_time"][cell] = (time.perf_counter() - started) / len(waiting)
+            self._run_draw(Sample(data, rows, seed), j)
+        self._finish(self.waiting)
 
-    def _fit_draw(self, sample: Sample, j: int, asked: Rows) -> dict[Cell, FittedLinear]:
-        """Fit and score every model, but return the linear ones to be scored together."""
-        needs, waiting = self.scoring.needs, {}
-        features: dict[object, np.ndarray] = {}
+    def _run_draw(self, sample: Sample, j: int) -> None:
+        shared: dict[Any, Any] = {}
         for i, shares in self.order:
             try:
-                started = time.perf_counter()
-                fitted = fit_sample(self.batch.models[i], sample, self.scoring.metric, needs, shares)
-                self.numbers["fit_time"][i, j] = time.perf_counter() - started + fitted.reused_seconds
-                if isinstance(fitted, FittedLinear):
-                    waiting[i, j] = fitted
-                    continue
-                if fitted.encoder not in features:
-                    features[fitted.encoder] = fitted.features(self.data, asked)
-                started = time.perf_counter()
-                self._score(
-                    (i, j), fitted.predict_features(features[fitted.encoder], len(self.data.classes), needs)
-                )
-                self.numbers["score_time"][i, j] = time.perf_counter() - started
-                del fitted  # a large forest must not outlive its turn
+                outcome = self._start(self.batch.procedures[i], sample, (i, j), shares, shared)
             except FATAL:
                 raise
             except Exception as error:
                 self.kept["failures"].append(
                     [i, j, (str(error) or repr(error)).strip().splitlines()[0][:300]]
                 )
-        return waiting
+                continue
+            if isinstance(outcome.prediction, Prediction):
+                self._finish({(i, j): outcome})
+            else:
+                self.waiting[i, j] = outcome
+
+    def _start(
+        self, procedure: Model | Procedure, sample: Sample, cell: Cell, shares: bool, shared: dict[Any, Any]
+    ) -> Outcome:
+        scoring, fitter = self.scoring, self.fitter
+        if isinstance(procedure, Procedure):
+            trial = Trial(fitter, sample, self.split, self.asked, scoring.needs | scoring.other_needs, shared)
+            started = time.perf_counter()
+            prediction = _checked(procedure.function(trial), len(trial.test), scoring)
+            if trial.notes and not self.batch.passes[cell[1]].on_half:
+                self.kept["notes"].append([*cell, trial.notes])
+            return Outcome(prediction, time.perf_counter() - started)
+        outcome = fitter.start(
+            procedure, sample, self.asked, scoring.needs, shares=shares, extra=scoring.extra
+        )
+        if procedure.kind != "given" and needs_calibration(
+            procedure.estimator, self.data, scoring.other_needs
+        ):
+            # The other metrics' probabilities come from a second fit, so they cannot change the answer.
+            (own,) = fitter.finish([outcome], self.asked, scoring.needs, scoring.extra)
+            calibrated = fitter.predict(procedure, sample, self.asked, scoring.other_needs)
+            outcome.prediction = Prediction(**calibrated.fields() | own.fields())
+        if outcome.setting is not None:
+            self.kept["notes"].append([*cell, {"setting": outcome.setting}])
+        return outcome
+
+    def _finish(self, outcomes: dict[Cell, Outcome]) -> None:
+        predictions = self.fitter.finish(
+            list(outcomes.values()), self.asked, self.scoring.needs, self.scoring.extra
+        )
+        for (cell, outcome), prediction in zip(outcomes.items(), predictions, strict=True):
+            started = time.perf_counter()
+            self._score(cell, prediction)
+            self.numbers["fit_time"][cell] = outcome.fit_time
+            self.numbers["score_time"][cell] = outcome.score_time + time.perf_counter() - started
 
     def _score(self, cell: Cell, prediction: Prediction) -> None:
-        scoring, metric, n_classes = self.scoring, self.scoring.metric, len(self.data.classes)
-        y = self.y[: len(self.test)]
-        if len(y) < len(self.y):
-            self.numbers["with_seen"][cell] = metric.score(self.y, prediction, n_classes)
-            prediction = prediction.take(slice(len(y)))
-        if fields := scoring.needs & scoring.keep:
-            self.kept["predictions"].append(
-                [*cell, {name: getattr(prediction, name) for name in sorted(fields)}]
-            )
-        score = metric.score(y, prediction, n_classes)
-        if not np.isfinite(score):
-            one_class = n_classes and len(np.unique(y)) < 2
-            reason = "the test rows have only one class" if one_class else f"{metric.label} is undefined"
-            self.kept["failures"].append([*cell, reason])
+        scoring, test, n_classes = self.scoring, self.split.test, len(self.data.classes)
+        metric, which = scoring.metrics[0], self.batch.passes[cell[1]]
+        if not np.isfinite(getattr(prediction, metric.needs)).all():
+            self.kept["failures"].append([*cell, "its predictions are not all finite numbers"])
             return
-        self.numbers["scores"][cell] = score
-        if scoring.buckets is not None and self.batch.draws[cell[1]].repeat < SKETCHED_REPEATS:
-            tested = y, prediction, n_classes, scoring.buckets[self.test], scoring.n_buckets
-            grouped, fixed_test = self.data.units is not None, self.data.test is not None
-            kept = sketch_and_bias(metric, *tested, grouped=grouped, fixed_test=fixed_test)
-            self.kept["sketches"].append([*cell, *kept])
+        if len(test) < len(self.y):
+            self.numbers["with_seen"][cell] = metric.score(self.y, prediction, n_classes)
+            prediction = prediction.take(slice(len(test)))
+        if scoring.reduces(which):
+            found = [
+                summarise(self.data, each, which, [test], [prediction], scoring.buckets)
+                for each in scoring.metrics
+            ]
+            self.kept["summaries"].append([*cell, found])
+            self.numbers["scores"][cell] = found[0].score
+        else:
+            self.kept["predictions"].append([*cell, prediction.fields()])
+            self.numbers["scores"][cell] = metric.score(self.y[: len(test)], prediction, n_classes)
+
+
+def _asked(data: Dataset, test: Rows) -> Rows:
+    """The test rows and then, for a test file, those of its rows that training has seen."""
+    is_the_test_set = len(data.seen_test) and data.test is not None and np.array_equal(test, data.test)
+    return np.concatenate([test, data.seen_test]) if is_the_test_set else test
+
+
+def _checked(prediction: Any, rows: int, scoring: Scoring) -> Prediction:
+    for need in sorted(scoring.needs | scoring.other_needs):
+        if not isinstance(prediction, Prediction) or len(prediction.fields().get(need, ())) != rows:
+            raise TypeError(
+                f"a procedure must return a Prediction with a `{need}` for each row of trial.test"
+            )
+    return prediction

@@ -1,6 +1,6 @@
 """The contract between the runner and an experiment."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ..config.schema import Settings
@@ -8,7 +8,10 @@ from ..config.usual import usual_settings
 from ..store.result import Result
 
 if TYPE_CHECKING:
+    from ..evaluation.procedure import Trial
+    from ..models.model import Model
     from ..report.plots import Plot
+    from ..stats.metrics import Prediction
     from .context import Context
 
 
@@ -19,6 +22,8 @@ class Experiment:
     name: ClassVar[str]
     Settings: ClassVar[type[Settings]] = Settings
     data: ClassVar[Literal["needed", "optional", "unused"]] = "needed"
+    #: Whether it can judge `data.predictions`, for which nothing can be refitted.
+    given_predictions: ClassVar[bool] = False
     #: Whether a sweeper should minimise the headline number. None: as the metric has it.
     minimise: ClassVar[bool | None] = None
 
@@ -41,6 +46,10 @@ class Experiment:
     def run(self, context: "Context") -> Result:
         """Do the work through `context.evaluate` and `context.map`. A resume calls this anew."""
         raise NotImplementedError
+
+    def adjustment(self, trial: "Trial", model: "Model") -> "Callable[[Prediction], Prediction] | None":
+        """For `Run.fit`: a function that pickles, and mends a model's predictions as learned in `trial`."""
+        return None
 
     def figures(self, result: Result) -> Iterable["Plot"]:
         """Draw from `result` and `self.settings` alone, which is all that a stored run has."""

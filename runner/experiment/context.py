@@ -2,46 +2,58 @@
 
 import hashlib
 import math
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from ..config.schema import Config
 from ..data import splits
 from ..data.dataset import Dataset, Rows
-from ..data.draws import Draw, Sampling, repeated_draws
+from ..data.draws import Sampling
 from ..data.splits import Split
-from ..errors import InputError, RunError
+from ..errors import InputError
+from ..evaluation import design as designs
 from ..evaluation.baseline import baseline_score
-from ..evaluation.cutting import cut
-from ..evaluation.scores import Evaluation
+from ..evaluation.halves import add_halves
 from ..models.model import Model
 from ..read.finding import Finding
+from ..report import wording
 from ..report.wording import number
 from ..stats.intervals import fitted, selection
-from ..stats.intervals.bounds import units_df
-from ..stats.intervals.interval import Interval
+from ..stats.intervals.interval import Interval, Verdict
 from ..stats.intervals.sketch import assign_buckets
-from ..stats.metrics import Metric, Prediction, get_metric
+from ..stats.metrics import FIELDS, Metric, Prediction, get_metric
+from .remarks import Remarks
 from .stages import Stages
 
-Task = TypeVar("Task")
+if TYPE_CHECKING:
+    from ..evaluation.evaluation import Evaluation
+    from ..evaluation.procedure import Procedure
+    from ..evaluation.reuse import Store
 
+Task = TypeVar("Task")
 MAX_TASKS = 5_000_000
-_KEEPS = {"influence", "value", "rank", "proba"}
 
 
 class Context:
-    def __init__(self, config: Config, data: Dataset | None, models: Sequence[Model], stages: Stages) -> None:
+    def __init__(
+        self,
+        config: Config,
+        data: Dataset | None,
+        models: Sequence[Model],
+        stages: Stages,
+        store: "Store | None" = None,
+    ) -> None:
         self.config, self.models, self.level, self.seed = config, list(models), config.level, config.seed
         self.has_data = data is not None
-        self._data, self._stages = data, stages
+        self._data, self._stages, self._store = data, stages, store
         self._splits = hashlib.sha256()
-        self._failures: Counter[tuple[str, str]] = Counter()
-        self._seen: dict[str, tuple[float, float]] = {}
+        self.remarks = Remarks()
+        #: A guess at the work that `count_fits` was asked about, on one core.
+        self.planned_seconds = 0.0
 
     @property
     def data(self) -> Dataset:
@@ -64,22 +76,15 @@ class Context:
         how = "worse" if best < 0 else "not clearly better"
         return f", which is {how} than doing nothing ({number(self.baseline)})" * bool(worst <= 0)
 
-    @cached_property
-    def evidence(self) -> float | None:
-        """For `Repeats`: the cases behind a score of predicted classes, such as the positives for recall."""
-        data, metric = self.data, self.metric
-        if not data.classes or metric.needs != "value" or metric.name in ("accuracy", "error"):
-            return None
-        rows = data.pool if data.test is None else data.test
-        return fitted.evidence(metric, data.y[rows], data.units_of(rows))
+    @property
+    def training_size(self) -> int:
+        """The largest size that `evaluate` can draw, in groups where there are any."""
+        return designs.training_size(self.data, self.data.test_size)
 
-    @cached_property
-    def df(self) -> float:
-        """For `Repeats`: the most degrees of freedom that the sizes of the tested groups allow."""
-        data = self.data
-        if data.units is None:
-            return math.inf
-        return units_df(data.units[data.pool if data.test is None else data.test])
+    def judge(self, gain: Interval, min_effect: float, found: "Evaluation") -> tuple[Verdict, str]:
+        """The verdict on a gain that was measured in `found`, and the sentence that backs it."""
+        unit = self.data.size_unit if found.folds > 1 else f"test {self.data.size_unit}"
+        return wording.judge(gain, min_effect, self.data.size_of(found.tested), unit)
 
     def min_effect(self, score: float) -> float:
         """The smallest gain worth acting on. `score` is what a share, such as 1%, is a share of."""
@@ -91,44 +96,105 @@ class Context:
 
     def holdout(self) -> Split:
         """The run's one split: the test file or last period if there is one, else a random one."""
-        return self._noted([splits.holdout(self.data, self.seed)])[0]
+        data, (split,) = self.data, self._noted([splits.holdout(self.data, self.seed)])
+        if math.isnan(baseline_score(data, self.metric, split.test)):
+            same = f"are all '{data.classes[data.y[split.test[0]]]}'" if data.classes else "have one value"
+            raise InputError(
+                f"metric: {self.metric.label} is undefined on the {len(split.test):,} test rows, which "
+                f"{same}. "
+                "Raise data.test_size, or choose another metric."
+            )
+        self.remarks.on_holdout(data, split)
+        return split
 
     def folds(self, stage: str, rows: Rows, count: int, *, shuffle: bool = True) -> list[Split]:
         return self._noted(splits.folds(self.data, rows, count, self.rng(stage), shuffle=shuffle))
 
-    def draws(
-        self, stage: str, sizes: Sequence[int], repeats: int, sampling: Sampling = "subsample"
-    ) -> list[Draw]:
-        """Every size of the first repeat, then of the second, and so on."""
-        check_tasks(len(sizes) * repeats)
-        return repeated_draws(self.data, self.seed, stage, list(sizes), repeats, sampling)
+    def preprocessed(self, rows: Rows, model: Model | None = None) -> pd.DataFrame:
+        """These rows as a model that is fitted on them sees them."""
+        from ..engines.sample import Sample
+
+        encoded = Sample(self.data, rows, self.seed).encode(
+            model.preprocess if model else self.config.preprocess
+        )
+        return pd.DataFrame(encoded.X, columns=encoded.encoder.names(), copy=False)
 
     def evaluate(
-        self, stage: str, models: Sequence[Model], draws: Sequence[Draw | Split], keep: Collection[str] = ()
-    ) -> Evaluation:
-        """Fit every model on every draw, or on the whole of a split's training side, and score it.
+        self,
+        stage: str,
+        procedures: Sequence["Model | Procedure"],
+        splits: Sequence[Split] | None = None,
+        keep: Collection[str] | bool = False,
+        *,
+        metrics: Sequence[Metric] = (),
+        auxiliary: bool = False,
+        **design: Any,
+    ) -> "Evaluation":
+        """Run every procedure on the same draws. docs/plugins.md explains the arguments.
 
-        `keep` may name a Prediction's fields (`value`, `rank`, `proba`), and `influence` for intervals.
+        An `auxiliary` evaluation only serves another, and adds nothing to the findings or to `metrics`.
         """
-        from ..evaluation.batch import Batch, Scoring, score_batch
+        if not isinstance(keep, bool) and (unknown := set(keep) - set(FIELDS)):
+            raise ValueError(f"keep takes True, or some of {FIELDS}, not {sorted(unknown)}")
+        shown = [] if auxiliary else [get_metric(name) for name in self.config.other_metrics]
+        scored = list(dict.fromkeys([*(metrics or [self.metric]), *shown]))
+        found = self.run_design(stage, procedures, self._design(procedures, splits, **design), scored, keep)
+        if not auxiliary:
+            self.remarks.on_evaluation(found, scored if shown else [])
+        return found
 
-        if unknown := set(keep) - _KEEPS:
-            raise ValueError(f"keep takes {sorted(_KEEPS)}, not {sorted(unknown)}")
-        check_tasks(len(models) * len(draws))
-        models = list(models)
-        drawn = [each if isinstance(each, Draw) else Draw(each, self.seed) for each in draws]
-        scoring = Scoring(self.metric, frozenset(keep), *(self.buckets if "influence" in keep else (None, 0)))
-        cuts, evaluation = cut(self.data, models, drawn), Evaluation(models, drawn)
+    def count_fits(
+        self, procedures: Sequence["Model | Procedure"], splits: Sequence[Split] | None = None, **design: Any
+    ) -> int:
+        """For `check`: the fits that `evaluate` would make. It refuses what `evaluate` would."""
+        return self.count_design(procedures, self._design(procedures, splits, **design))
 
-        def batch(i: int) -> Batch:
-            return Batch([models[each] for each in cuts[i].models], drawn[cuts[i].draws])
+    def count_design(self, procedures: Sequence["Model | Procedure"], design: designs.Design) -> int:
+        from ..evaluation.cutting import fits_of, total_seconds
 
-        seconds = [each.seconds for each in cuts]
-        for i, record in self._stages.run(stage, partial(score_batch, scoring), self.data, batch, seconds):
-            evaluation.add(cuts[i], record)
-        self._splits.update(evaluation.checksums.tobytes())
-        self._review(evaluation)
-        return evaluation
+        self.planned_seconds += total_seconds(self.data, procedures, design)
+        return round(sum(map(fits_of, procedures)) * len(design.draws))
+
+    def run_design(
+        self,
+        stage: str,
+        procedures: Sequence["Model | Procedure"],
+        design: designs.Design,
+        metrics: Sequence[Metric],
+        keep: Collection[str] | bool,
+    ) -> "Evaluation":
+        from .evaluating import evaluate
+
+        found, checksums = evaluate(
+            self, self._stages, self._store, stage, list(procedures), design, metrics, keep
+        )
+        self._splits.update(checksums.tobytes())
+        return found
+
+    def _design(
+        self,
+        procedures: Sequence["Model | Procedure"],
+        given: Sequence[Split] | None,
+        *,
+        repeats: int | None = None,
+        sizes: Sequence[int] | None = None,
+        sampling: Sampling = "subsample",
+        test_size: float | None = None,
+    ) -> designs.Design:
+        data, seed = self.data, self.seed
+        check_tasks(len(procedures) * len(sizes or [0]) * (repeats or len(given or [0])))
+        if given is None and all(isinstance(each, Model) and each.kind == "given" for each in procedures):
+            given = [Split(data.pool, data.pool)]  # nothing is learned, so every row is a test row
+        elif given is None and data.test is not None:
+            given = [Split(data.pool, data.test)]
+        if given is not None and len(given) > 1:
+            return designs.on_splits(data, seed, given)
+        if given is None:
+            design = designs.in_passes(data, seed, test_size or data.test_size, sizes, repeats, sampling)
+        else:
+            design = designs.on_one_split(data, seed, given[0], sizes, repeats, sampling)
+        add_halves(design, data, seed)
+        return design
 
     def map(
         self, stage: str, function: Callable[[Any, Task], Any], tasks: Sequence[Task], seconds: float = 0.001
@@ -152,11 +218,11 @@ class Context:
         return results
 
     def fitted_score(
-        self, test: Rows, prediction: Prediction, method: str = "wilson", metric: Metric | None = None
+        self, test: Rows, prediction: Prediction, method: str = "wilson", metric: Metric | str | None = None
     ) -> Interval:
         """One fitted model's score on these test rows, with an interval that respects groups and time."""
         y, n_classes, units, ordered = self._about(test)
-        metric = metric or self.metric
+        metric = get_metric(metric) if isinstance(metric, str) else metric or self.metric
         return fitted.fitted_score(metric, y, prediction, n_classes, self.level, units, ordered, method)
 
     def fitted_difference(
@@ -176,14 +242,12 @@ class Context:
         rng = self.rng("corrected winner")
         return selection.corrected_winner(self.metric, y, predictions, n_classes, self.level, rng, units, gap)
 
-    def note_failures(self, label: str, reasons: Iterable[str]) -> None:
-        """Count a model's fits that failed and are left out, by reason."""
-        self._failures.update((label, reason.rstrip(".")) for reason in reasons)
-
-    def note_seen(self, label: str, score: float, with_seen: float) -> None:
-        """Show what a model scores once the test rows that training also holds are counted too."""
-        if np.isfinite(with_seen):
-            self._seen.setdefault(label, (score, with_seen))
+    def resampled_means(self, stage: str, rows: Rows, values: np.ndarray) -> np.ndarray:
+        """The mean of each column of `values`, which has a line a row, in 1,000 resamples of the rows."""
+        buckets, count = assign_buckets(self.data.units_of(rows), ordered=self.data.time is not None)
+        weights = self.rng(stage).multinomial(count, np.full(count, 1 / count), 1000)
+        sums = np.column_stack([np.bincount(buckets, column, count) for column in values.T])
+        return weights @ sums / (weights @ np.bincount(buckets))[:, None]
 
     @property
     def splits_digest(self) -> str:
@@ -191,25 +255,9 @@ class Context:
 
     def findings(self) -> list[Finding]:
         """What the work itself brought to light."""
-        found = [
-            Finding("failed_draws", f"{label}: {count:,} of its fits failed and are left out: {reason}.")
-            for (label, reason), count in sorted(self._failures.items())[:10]
-        ]
-        if self._seen:
-            scores = "; ".join(f"{k} {number(b)} in place of {number(a)}" for k, (a, b) in self._seen.items())
-            text = f"Counting the {len(self.data.seen_test):,} test rows that training has seen would give"
-            found.append(Finding("score_with_seen", f"{text} these scores: {scores}."))
+        found = self.remarks.findings(self._data)
         common = sorted(self._stages.warnings.items(), key=lambda pair: (-pair[1], pair[0]))[:5]
         return found + [Finding("library_warning", f"{count:,}× {text}") for text, count in common]
-
-    @cached_property
-    def buckets(self) -> tuple[np.ndarray, int]:
-        """Each row's bucket and the number of buckets, for sketches of a test set's influence."""
-        data = self.data
-        rows = data.pool if data.test is None else data.test
-        buckets = np.zeros(len(data.y), dtype=np.int16)
-        buckets[rows], count = assign_buckets(data.units_of(rows), ordered=data.time is not None)
-        return buckets, count
 
     def _about(self, test: Rows) -> tuple[np.ndarray, int, Rows | None, bool]:
         data = self.data
@@ -226,24 +274,6 @@ class Context:
                 split.train.astype(np.int64).tobytes() + split.test.astype(np.int64).tobytes()
             )
         return made
-
-    def _review(self, evaluation: Evaluation) -> None:
-        labels = np.array([model.label for model in evaluation.models])
-        for (i, _), why in evaluation.failures.items():
-            self.note_failures(str(labels[i]), [why])
-        sizes = np.array([draw.size or 0 for draw in evaluation.draws])
-        for label in dict.fromkeys(labels.tolist()):
-            scores = evaluation.scores[labels == label]
-            if scores.size and np.isnan(scores).all():
-                reason = next(
-                    why for (i, _), why in sorted(evaluation.failures.items()) if labels[i] == label
-                )
-                raise RunError(f"models.{label} failed on every draw: {reason}")
-            largest = np.isfinite(scores) & (sizes == sizes.max(initial=0))
-            if largest.any():
-                self.note_seen(
-                    label, scores[largest].mean(), evaluation.with_seen[labels == label][largest].mean()
-                )
 
 
 def _each(function: Callable[[Any, Any], Any], data: Any, tasks: Sequence[Any]) -> list[Any]:

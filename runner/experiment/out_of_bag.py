@@ -46,7 +46,7 @@ class OutOfBag:
         self.scores = np.array([record.get("score", np.nan) for record in self._records])
         self.covered = np.array([np.sum(record.get("covered", 0)) for record in self._records])
         self.failures = [record.get("failure") for record in self._records]
-        context.note_failures(self.model.label, filter(None, self.failures))
+        context.remarks.on_failures(self.model.label, filter(None, self.failures))
         if np.isnan(self.scores).all():
             reason = self.failures[0] or f"{metric.label} is undefined"
             raise RunError(f"models.{self.model.label} failed at every setting: {reason}")
@@ -69,7 +69,7 @@ class OutOfBag:
         if len(data.seen_test):
             score = partial(metric.score, n_classes=len(data.classes))
             unseen = score(data.y[split.test], self.prediction)
-            context.note_seen(self.model.label, unseen, score(data.y[asked], with_seen))
+            context.remarks.on_seen(self.model.label, unseen, score(data.y[asked], with_seen))
         return self
 
     def corrected(self) -> Interval:

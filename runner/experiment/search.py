@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..data.splits import Split
-from ..errors import InputError
 from ..models.model import Model
 from ..report import plots, wording
 from ..stats.intervals.interval import Interval
 from ..store.result import Result
+from .cross_validation import CrossValidated as CrossValidated
+from .cross_validation import cross_validate as cross_validate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,12 +27,12 @@ def varied(model: Model) -> list[str]:
     return [name for name, values in model.grid.items() if len(values) > 1]
 
 
-def spell(setting: Mapping[str, Any]) -> str:
+def in_words(setting: Mapping[str, Any]) -> str:
     """Such as `C=0.5, kernel=linear`."""
     return ", ".join(f"{name}={_text(value)}" for name, value in setting.items()) or "as given"
 
 
-def columns(settings: Sequence[Mapping[str, Any]], prefix: str = "") -> pd.DataFrame:
+def as_table(settings: Sequence[Mapping[str, Any]], prefix: str = "") -> pd.DataFrame:
     """A column for each parameter: of numbers if they tell its values apart, else of text, `None` too.
 
     A cell is empty only where a setting lacks the parameter.
@@ -53,16 +53,6 @@ def written(context: "Context", model: Model) -> list[dict[str, Any]]:
     return replace(model, grid=listed).settings()
 
 
-def check_test_rows(context: "Context", split: Split) -> None:
-    """Refuse before a search whose winner could not be scored."""
-    data, metric = context.data, context.metric
-    if metric.name == "roc_auc" and np.ptp(data.y[split.test]) == 0:
-        raise InputError(
-            f"metric: {metric.label} needs two classes, but all {len(split.test):,} test rows are "
-            f"'{data.classes[data.y[split.test[0]]]}'. Raise data.test_size, or choose another metric."
-        )
-
-
 def winner_text(
     context: "Context", model: Model, winner: int, how: str, own: float, corrected: Interval, test: Interval
 ) -> str:
@@ -73,7 +63,7 @@ def winner_text(
     text = f"There was one setting to try. Its {score}."
     if len(settings) > 1:
         text = (
-            f"The best of {len(settings):,} settings is {spell(settings[winner])}. Its {score}, or "
+            f"The best of {len(settings):,} settings is {in_words(settings[winner])}. Its {score}, or "
             f"{wording.span(corrected)}{whole} without the luck of having been picked."
         )
     return f"{text} On the test rows it is {wording.span(test)}{context.against_nothing(test)}."

@@ -73,7 +73,9 @@ def start(plan: Plan, **extra: Any) -> Run:
 def execute(plan: Plan, folder: Folder, pool: Pool, *, report: bool, show_progress: bool = True) -> None:
     with alive(folder):
         with closing(Journal(folder)) as journal:
-            result, splits = plan.perform(Stages(pool, journal, folder.log, show_progress))
+            result, splits = plan.perform(
+                Stages(pool, journal, folder.log, show_progress), reuse=not folder.is_rerun
+            )
         folder.update(splits=splits, tables=save_result(folder, result))
         for finding in result.findings:
             folder.log(f"{finding.severity} {finding.code}: {finding.text}")

@@ -24,6 +24,7 @@ def facts_of(context: Context) -> dict[str, Any]:
     return {
         "metric": metric.name,
         "metric_label": metric.label,
+        "metric_meaning": metric.meaning,
         "baseline": context.baseline,
         "size_unit": data.size_unit,
         "task": data.task,

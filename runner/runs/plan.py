@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..config.derived import spelled
 from ..config.request import make_request
@@ -12,6 +13,7 @@ from ..errors import InputError
 from ..experiment.base import Experiment
 from ..experiment.context import Context, check_tasks
 from ..experiment.registry import Plugins
+from ..experiment.remarks import METRICS_CAPTION
 from ..experiment.stages import Stages
 from ..models.kinds import build_model
 from ..models.model import Model
@@ -21,8 +23,10 @@ from ..parallel.worker import one_thread
 from ..read.finding import Finding
 from ..read.settings import DataSettings
 from ..stats.metrics import get_metric
+from ..store.cache import NAME, Cache
 from ..store.result import Result
 from .facts import facts_of
+from .given import build_given
 from .loader import Loader
 from .settle import settle
 
@@ -44,6 +48,8 @@ class Plan:
     unused: str | None = None
     #: The settings from which a loader gives `data` again.
     source: DataSettings | None = None
+    #: A guess at the work's time on one core; 0 if the experiment does not say.
+    seconds: float = 0.0
 
     @property
     def inputs(self) -> dict[str, str]:
@@ -58,9 +64,10 @@ class Plan:
     def summary(self) -> str:
         return facts_of(Context(self.config, self.data, self.models, Stages()))["summary"]
 
-    def perform(self, stages: Stages) -> tuple[Result, str]:
+    def perform(self, stages: Stages, *, reuse: bool = False) -> tuple[Result, str]:
         """The experiment's result with what the runner adds to it, and the digest of its splits."""
-        context = Context(self.config, self.data, self.models, stages)
+        store = Cache(Path(self.config.output_dir, NAME)) if reuse and self.config.cache else None
+        context = Context(self.config, self.data, self.models, stages, store)
         with one_thread():
             result = self.experiment.run(context)
         findings = [*(self.data.findings if self.data else ()), *result.findings, *context.findings()]
@@ -68,8 +75,15 @@ class Plan:
             text = f"{self.experiment.name} runs without a table here, so it ignores '{self.unused}'."
             findings.append(Finding("unused_settings", text, "warning"))
         findings.sort(key=lambda finding: finding.severity != "warning")
-        facts = {"level": context.level} | (facts_of(context) if self.data else {}) | result.facts
-        return replace(result, findings=findings, facts=facts), context.splits_digest
+        facts = (
+            {"level": context.level, "minimise": self.minimises}
+            | (facts_of(context) if self.data else {})
+            | result.facts
+        )
+        tables = result.tables | {k: v for k, v in context.remarks.tables().items() if k not in result.tables}
+        captions = {"metrics": METRICS_CAPTION} | result.captions
+        whole = replace(result, findings=findings, facts=facts, tables=tables, captions=captions)
+        return whole, context.splits_digest
 
 
 def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
@@ -87,10 +101,11 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
         data, source, models = None, None, []
     else:
         config, derived, data, source = settle(request, settings, loader)
-        unused, models = None, _build_models(config, data, plugins)
-        if cautions := _cautions(config, data, models):
+        unused = None
+        models = build_given(config, data, kind) if data.predictions else _build_models(config, data, plugins)
+        if not data.predictions and (cautions := _cautions(config, data, models)):
             data = replace(data, findings=(*cautions, *data.findings))
-    fits = experiment.check(Context(config, data, models, Stages()))
+    fits = experiment.check(context := Context(config, data, models, Stages()))
     check_tasks(fits or 0)
     config = config.model_copy(
         update={"experiment": {"name": name} | experiment.settings.model_dump(mode="json")}
@@ -100,7 +115,16 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
         f"experiment.{key}" for key in kind.Settings.model_fields if key.lower() not in named
     ]
     return Plan(
-        config, experiment, data, models, plugins.used, spelled(config.saved(), derived), fits, unused, source
+        config,
+        experiment,
+        data,
+        models,
+        plugins.used,
+        spelled(config.saved(), derived),
+        fits,
+        unused,
+        source,
+        context.planned_seconds,
     )
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,10 @@ from ..read.finding import Finding
 from ..stats.intervals.interval import Verdict
 from . import tables
 from .folder import Folder, to_json
+from .predictions import save_predictions
+
+if TYPE_CHECKING:
+    from ..evaluation.evaluation import Evaluation, Who
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,15 @@ class Headline:
     value: float
     low: float | None = None
     high: float | None = None
+    #: What lets a sweep pair it with other jobs' headlines on the same test rows.
+    evidence: dict[str, Any] | None = None
+
+    @classmethod
+    def of(
+        cls, model: str, name: str, found: "Evaluation", who: "Who", size: int | None = None
+    ) -> "Headline":
+        """The score of `who` in an evaluation."""
+        return cls(model, name, *found.score(who, size).ends, found.evidence(who, size))
 
 
 @dataclass
@@ -52,6 +65,10 @@ class Result:
     #: JSON values that `figures` needs beside the tables. The runner adds `level` and, with data, `metric`,
     #: `metric_label`, `baseline`, `size_unit`, `task`, `positive`, `summary` and `steps`.
     facts: dict[str, Any] = field(default_factory=dict)
+    #: What to do, in a sentence or two. It opens the page.
+    decision: str = ""
+    #: Held-out predictions for `Run.predictions`. They are stored apart, and are not on the page.
+    predictions: pd.DataFrame | None = None
 
 
 def save_result(folder: Folder, result: Result) -> dict[str, str]:
@@ -62,11 +79,14 @@ def save_result(folder: Folder, result: Result) -> dict[str, str]:
         folder.write(table_file(folder, name), text)
         digests[name] = hashlib.sha256(text.encode()).hexdigest()
         index[name] = {"text_columns": tables.text_columns(table), "caption": result.captions.get(name, "")}
+    if result.predictions is not None:
+        save_predictions(folder, result.predictions)
     answers = {
         "question": result.question,
+        "decision": result.decision,
         "answers": [asdict(each) for each in result.answers],
         "findings": [asdict(each) for each in result.findings],
-        "headlines": [asdict(each) for each in result.headlines],
+        "headlines": [vars(each) for each in result.headlines],
         "method": result.method,
         "facts": result.facts,
         "tables": index,
@@ -88,6 +108,7 @@ def load_result(folder: Folder, *, with_tables: bool = True) -> Result:
             findings=[Finding(**each) for each in stored["findings"]],
             captions={name: index[name]["caption"] for name in index},
             facts={**stored["facts"]},
+            decision=stored.get("decision", ""),
         )
 
 

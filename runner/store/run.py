@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..config.tree import escape
 from ..errors import InputError
+from . import predictions
 from .folder import Folder, Stored
 from .result import Result, load_result
 
@@ -48,6 +49,19 @@ class Run:
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         return self.result.tables
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """The held-out predictions: `row`, `model`, `repeat`, `prediction` and each class's probability."""
+        self.require_answers()
+        if not self.folder.has(predictions.FILE):
+            whose = (
+                "Each of a sweep's jobs has its own"
+                if self.folder.is_sweep
+                else "experiment=compare keeps them"
+            )
+            raise InputError(f"{self.path} holds no predictions. {whose}.")
+        return predictions.load_predictions(self.folder)
 
     @cached_property
     def answers(self) -> dict[str, Any]:

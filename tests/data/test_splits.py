@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from errbar.data.dataset import Column, Dataset
-from errbar.data.draws import repeated_draws
-from errbar.data.splits import RepeatedSplit, folds, holdout, split_sizes, stream
+from errbar.data.splits import Fold, fold_count, folds, half_of, holdout, stream
+from errbar.evaluation.design import in_passes
 
 
 def dataset(y, groups=None, **fields):
@@ -16,25 +16,57 @@ def dataset(y, groups=None, **fields):
 
 
 def rows_of(data, sizes, repeats, sampling, seed=0):
-    draws = repeated_draws(data, seed, "curve", sizes, repeats, sampling)
+    draws = in_passes(data, seed, 0.2, sizes, repeats, sampling).draws
     return [draw.take(data, draw.split.make(data).train)[0] for draw in draws]
 
 
-grouped_tables = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 12)), min_size=2, max_size=80).filter(
-    lambda rows: len({group for _, group in rows}) > 1
-)
+def a_pass(data, seed=0, number=0):
+    count = fold_count(data, data.test_size)
+    return [Fold(seed, number, position, count).make(data) for position in range(count)]
 
 
-@given(grouped_tables, st.integers(0, 99), st.floats(0.01, 0.99))
-def test_splits_and_folds_keep_groups_whole(rows, seed, test_size):
-    y, groups = np.array(rows).T
+@st.composite
+def grouped_tables(draw):
+    """Groups of very different sizes, some of one class and some mixed, with a class that may be rare."""
+    sizes = draw(st.lists(st.sampled_from([1, 1, 1, 2, 3, 10, 60]), min_size=2, max_size=60))
+    rng = np.random.default_rng(draw(st.integers(0, 99)))
+    groups = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    share = rng.choice([0, draw(st.sampled_from([0.02, 0.3])), 1], len(sizes), p=[0.3, 0.6, 0.1])
+    return (rng.random(len(groups)) < share[groups]).astype(int), groups
+
+
+@given(grouped_tables(), st.integers(0, 99), st.floats(0.01, 0.99))
+def test_a_pass_holds_out_each_row_once_and_cuts_no_group(table, seed, test_size):
+    y, groups = table
     data = dataset(y, groups, test_size=test_size)
-    split, inner = RepeatedSplit(seed, 0).make(data), folds(data, data.pool, 5, stream(seed, "folds"))
-    for each in [split, *inner]:
+    outer, inner = a_pass(data, seed), folds(data, data.pool, 5, stream(seed, "folds"))
+    for each in [holdout(data, seed), *outer, *inner]:
+        assert len(each.train) and len(each.test)
         assert sorted([*each.train, *each.test]) == list(data.pool)
         assert not set(groups[each.train]) & set(groups[each.test])
-    assert (data.size_of(split.train), data.size_of(split.test)) == split_sizes(data)
-    assert sorted(np.concatenate([each.test for each in inner])) == list(data.pool)
+    for splits in (outer, inner):
+        assert sorted(np.concatenate([each.test for each in splits])) == list(data.pool)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_holdout_keeps_its_size_and_class_shares_beside_one_huge_group(seed):
+    rng = np.random.default_rng(seed)
+    groups = np.r_[np.zeros(1000, int), np.repeat(np.arange(1, 401), rng.integers(1, 12, 400))]
+    y = (rng.random(len(groups)) < np.where(groups == 0, 0.002, 0.1)).astype(int)
+    test = holdout(dataset(y, groups), seed).test
+    assert len(test) == pytest.approx(0.2 * len(y), rel=0.02)
+    assert y[test].sum() == pytest.approx(0.2 * y.sum(), abs=2)
+
+
+def test_a_few_more_copies_leave_the_other_rows_where_they_were():
+    y = (np.random.default_rng(0).random(3000) < 0.3).astype(int)
+    copies = np.arange(3000)
+    copies[100:130] = np.arange(30)
+    plain, tied = dataset(y), dataset(y, units=copies)
+    for a, b in [*zip(a_pass(plain), a_pass(tied), strict=True), (holdout(plain, 0), holdout(tied, 0))]:
+        assert len(np.setdiff1d(a.test, b.test)) <= 20
+    for a, b in zip(*(rows_of(data, [300], 3, "subsample") for data in (plain, tied)), strict=True):
+        assert len(np.setdiff1d(a, b)) <= 10
 
 
 @pytest.mark.parametrize("stratify", [True, False])
@@ -55,15 +87,17 @@ def test_unshuffled_folds_are_grid_search_cvs():
 
 def test_a_file_sorted_by_label_is_split_evenly_and_fairly():
     data = dataset([0] * 180 + [1] * 20)
-    tests = [RepeatedSplit(0, repeat).make(data).test for repeat in range(500)]
-    assert {int(data.y[test].sum()) for test in tests} <= {3, 4, 5}
+    tests = [a_pass(data, 0, number)[0].test for number in range(500)]
+    assert {int(data.y[test].sum()) for test in tests} == {4}
     share = np.bincount(np.concatenate(tests)) / 500
     assert np.abs(share - 0.2).max() < 4.5 * np.sqrt(0.2 * 0.8 / 500)
 
 
-def test_a_rare_class_is_on_both_sides_of_every_split():
-    data = dataset([0] * 798 + [1] * 2, test_size=0.1)
-    assert {int(data.y[RepeatedSplit(0, repeat).make(data).test].sum()) for repeat in range(50)} == {1}
+def test_a_rare_class_is_in_every_training_side_and_in_a_holdout():
+    data = dataset([0] * 798 + [1] * 2, np.arange(800) % 400, test_size=0.1)
+    for seed in range(20):
+        assert data.y[holdout(data, seed).test].sum() == 1
+        assert min(data.y[split.train].sum() for split in a_pass(data, seed)) == 1
 
 
 def test_copies_in_a_bootstrap_sample_share_their_fold():
@@ -97,5 +131,5 @@ def test_more_repeats_or_sizes_leave_earlier_draws_as_they_were():
 
 
 def test_halves_share_no_row():
-    first, second = rows_of(dataset(np.arange(100) % 2), [40], 2, "halves")
-    assert len(set(first) | set(second)) == 80
+    data = dataset(np.arange(100) % 2)
+    assert sorted([*half_of(data, 0, 2), *half_of(data, 0, 3)]) == list(range(100))

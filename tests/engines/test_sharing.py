@@ -14,12 +14,12 @@ from sklearn.svm import SVC, SVR, NuSVC
 import errbar
 from errbar.data.dataset import Column
 from errbar.data.splits import folds
-from errbar.engines import families
+from errbar.engines import families, fit
 from errbar.engines import kernel as kernel_svm
 from errbar.engines.plain import seeded
 from errbar.engines.sample import Sample
 from errbar.evaluation.cutting import cut
-from errbar.evaluation.fitting import fit_sample
+from errbar.evaluation.design import on_splits
 from errbar.models.preprocess import Preprocess
 from errbar.stats.metrics import get_metric
 
@@ -52,9 +52,8 @@ def model(estimator, **options):
 
 def fitted_together(data, estimators, rows=TRAIN):
     sample, models = Sample(data, rows, 3), [model(each) for each in estimators]
-    metric = get_metric("accuracy" if data.classes else "rmse")
     return {
-        i: fit_sample(models[i], sample, metric, ["value"], len(family) > 1)
+        i: fit(models[i], sample, ["value"], len(family) > 1)
         for family in families(models, data, ["value"])
         for i in family
     }
@@ -134,8 +133,8 @@ def test_other_svms_take_the_plain_path(estimator):
 def test_batches_keep_a_family_together():
     data = table(2, 20_000)
     models = [model(SVC(C=C, gamma=gamma)) for C in range(1, 9) for gamma in (0.1, 1)]
-    cuts = cut(data, models, [errbar.Draw(errbar.Split(data.pool[100:], data.pool[:100]))])
-    assert [each.models for each in cuts] == [list(range(0, 16, 2)), list(range(1, 16, 2))]
+    cuts = cut(data, models, on_splits(data, 0, [errbar.Split(data.pool[100:], data.pool[:100])]), ["value"])
+    assert [each.procedures for each in cuts] == [list(range(0, 16, 2)), list(range(1, 16, 2))]
 
 
 def test_tuning_inside_a_sample_picks_what_grid_search_picks():

@@ -14,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import errbar
 from errbar.data.splits import folds, stream
 from errbar.engines import linear
+from errbar.evaluation.design import in_passes, on_one_split
 from errbar.experiment.context import Context
 from errbar.experiment.stages import Stages
 from errbar.models.kinds import KINDS
@@ -49,8 +50,12 @@ def plain_scores(context, draws):
 
 
 def assert_agrees(context, sizes, tolerance, sampling="bootstrap"):
-    draws = context.draws("s", sizes, 3, sampling)
-    got = context.evaluate("s", context.models, draws).scores
+    data, design = context.data, {"sizes": sizes, "repeats": 3, "sampling": sampling}
+    if data.test is None:
+        draws = in_passes(data, context.seed, data.test_size, **design).draws
+    else:
+        draws = on_one_split(data, context.seed, context.holdout(), **design).draws
+    got = context.evaluate("s", context.models, **design).scores
     np.testing.assert_allclose(got, plain_scores(context, draws), atol=tolerance, rtol=0)
 
 
@@ -98,7 +103,7 @@ def test_parameters_outside_the_shortcut_take_the_plain_path():
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
 def test_every_kind_equals_its_plain_pipeline(task):
-    kinds = [kind for kind, classes in KINDS.items() if classes[task == "regression"]]
+    kinds = [kind for kind, classes in KINDS.items() if classes[task == "regression"] and kind != "baseline"]
     models = {kind: {"kind": kind} | ({"n_estimators": 5} if "forest" in kind else {}) for kind in kinds}
     models["boosting"]["max_iter"] = 5
     models["linear_svm"]["tol"] = models["svm"]["tol"] = 1e-7
@@ -154,11 +159,11 @@ def test_class_weights_follow_the_labels():
 def test_a_model_that_always_fails_ends_the_run():
     context = context_of(customers(), models={"m": {"kind": "knn", "n_neighbors": 500}})
     with pytest.raises(errbar.RunError, match=r"models\.m failed on every draw: .*n_neighbors"):
-        context.evaluate("s", context.models, context.draws("s", [50], 2))
+        context.evaluate("s", context.models, sizes=[50], repeats=2)
 
 
 def test_warnings_are_grouped_and_counted():
     context = context_of(customers(), models={"m": {"kind": "logistic", "max_iter": 1}})
-    context.evaluate("s", context.models, context.draws("s", [50], 4))
+    context.evaluate("s", context.models, sizes=[50], repeats=4)
     (finding,) = context.findings()
     assert finding.text.startswith("4× ConvergenceWarning")

@@ -18,8 +18,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import errbar
-from errbar.stats.decomposition import zero_one_terms
-from errbar.stats.polynomials import basis, fit_orders
+from errbar.experiments.bias_variance.decomposition import zero_one_terms
+from errbar.experiments.bias_variance.least_squares import basis, fit_orders
 from errbar.testing import check_experiment, run_in_memory
 
 TERMS = ["bias_squared", "variance", "total"]

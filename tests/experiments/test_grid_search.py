@@ -9,7 +9,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import errbar
-from errbar.experiments import grid_search
 from errbar.testing import check_experiment
 
 KNN = {"knn": {"kind": "knn", "grid": {"n_neighbors": [25, 5, 1]}}}
@@ -116,7 +115,7 @@ def test_a_setting_that_fails_is_shown_and_cannot_win():
 
 def test_when_predictions_would_not_fit_only_the_leaders_are_kept(monkeypatch):
     whole = run("breast_cancer", models=KNN).tables
-    monkeypatch.setattr(grid_search, "MAX_KEPT_CELLS", 1)
+    monkeypatch.setattr("errbar.experiment.cross_validation.MAX_KEPT_CELLS", 1)
     bounded = run("breast_cancer", models=KNN).tables
     pd.testing.assert_series_equal(
         bounded["cv_results"]["mean_test_score"], whole["cv_results"]["mean_test_score"]
@@ -177,7 +176,7 @@ def test_refusals(overrides, reason):
 
 @pytest.mark.parametrize("experiment", ["grid_search", "oob_search"])
 def test_test_rows_of_one_class_are_refused_before_the_search(experiment):
-    with pytest.raises(errbar.InputError, match="needs two classes"):
+    with pytest.raises(errbar.InputError, match="undefined on the 13 test rows, which are all 'a'"):
         run(noise(62).assign(y=["a"] * 60 + ["b"] * 2), experiment=experiment, metric="roc_auc")
 
 

@@ -19,8 +19,8 @@ EACH = [(name, CLASSES[task]) for name, metric in METRICS.items() for task in me
 def example(k, n=300):
     rng = np.random.default_rng(k)
     if not k:
-        y = rng.normal(size=n)
-        return y, Prediction(value=0.7 * y + rng.normal(size=n))
+        y = rng.lognormal(size=n)
+        return y, Prediction(value=0.7 * y + rng.lognormal(size=n))
     y = rng.choice(k, n, p=np.arange(k, 0, -1) / np.arange(k + 1).sum())
     proba = softmax(np.round(np.eye(k)[y] + rng.normal(size=(n, k))), axis=1)  # rounded, so there are ties
     return y, Prediction(proba.argmax(axis=1), proba[:, 1] if k == 2 else proba, proba)
@@ -41,6 +41,8 @@ def reference(name, k):
         "brier": lambda y, p, **more: sk.brier_score_loss(y, p[:, 1] if k == 2 else p, **more),
         "rmse": sk.root_mean_squared_error,
         "mae": sk.mean_absolute_error,
+        "rmsle": sk.root_mean_squared_log_error,
+        "mape": sk.mean_absolute_percentage_error,
         "r2": sk.r2_score,
     }[name]
 
@@ -129,3 +131,14 @@ def test_a_sketch_keeps_the_variance_of_a_mean_of_grouped_rows():
     buckets, k = assign_buckets(units)
     found = [np.square(sketch(rng.normal(size=4000)[units], buckets, k)).sum() for _ in range(30)]
     assert np.mean(found) == pytest.approx(1 / 4000, rel=0.05)
+
+
+@pytest.mark.parametrize(("name", "k"), EACH)
+def test_no_constant_beats_doing_nothing(name, k):
+    metric, (y, _), rng = get_metric(name), example(k), np.random.default_rng(0)
+    everyone = np.zeros(len(y), dtype=int)
+    best = metric.score(y, metric.best_constant(y, k).take(everyone), k)
+    for i in range(60):
+        proba = rng.dirichlet(np.ones(k or 1), 1)
+        rival = Prediction(np.array([i % k if k else y[i]]), proba[:, 1] if k == 2 else proba, proba)
+        assert metric.sign * (metric.score(y, rival.take(everyone), k) - best) <= 1e-12

@@ -14,8 +14,13 @@ class Interval:
     level: float = 0.95
     #: The method's name as a report prints it, such as "Wilson".
     method: str = ""
-    #: For a difference, the two-sided p-value against zero, not corrected for other comparisons.
+    #: For a difference, the two-sided p-value against zero, corrected as the interval is.
     p: float | None = None
+
+    @property
+    def ends(self) -> tuple[float, float, float]:
+        """The estimate, `low` and `high`, as a table lists them."""
+        return self.estimate, self.low, self.high
 
     def verdict(self, min_effect: float) -> Verdict:
         """Whether a gain, signed so that more is better, is worth acting on."""

@@ -22,6 +22,23 @@ def squared(y: np.ndarray, value: np.ndarray | float) -> np.ndarray:
     return np.square(np.subtract(y, value, dtype=float))
 
 
+def squared_log(y: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """The target is never negative, so a prediction below zero counts as zero."""
+    return squared(np.log1p(y), np.log1p(np.maximum(value, 0)))
+
+
+def log_centre(y: np.ndarray) -> float:
+    return float(np.expm1(np.log1p(y).mean()))
+
+
+def relative(y: np.ndarray, value: np.ndarray) -> np.ndarray:
+    return absolute(y, value) / np.abs(y)
+
+
+def relative_centre(y: np.ndarray) -> float:
+    return float(np.quantile(y, 0.5, weights=1 / np.abs(y), method="inverted_cdf"))
+
+
 def log_loss(y: np.ndarray, proba: np.ndarray) -> np.ndarray:
     eps = np.finfo(float).eps
     return -np.log(np.clip(proba[np.arange(len(y)), y.astype(np.intp)], eps, 1 - eps, dtype=float))
@@ -47,11 +64,13 @@ class MeanLoss:
 
 @dataclass(frozen=True)
 class RootMeanSquare:
+    per_row: Callable[[np.ndarray, np.ndarray], np.ndarray] = squared
+
     def score(self, y: np.ndarray, value: np.ndarray, n_classes: int) -> float:
-        return float(np.sqrt(squared(y, value).mean()))
+        return float(np.sqrt(self.per_row(y, value).mean()))
 
     def influence(self, y: np.ndarray, value: np.ndarray, n_classes: int) -> np.ndarray:
-        loss = squared(y, value)
+        loss = self.per_row(y, value)
         mean = loss.mean()
         return (loss - mean) / (2 * np.sqrt(mean)) if mean else loss
 

@@ -8,9 +8,9 @@ import pandas as pd
 from pydantic import AfterValidator, Field
 
 import errbar
-from errbar import Answer, Context, Finding, Headline, InputError, Plot, Result, plots, wording
-from errbar.stats import power
-from errbar.stats.intervals.fitted import PROPORTION_METHODS, proportion
+from errbar import Answer, Context, Finding, Headline, InputError, Plot, Result, plots, proportion, wording
+
+from . import power
 
 percent = wording.percent
 
@@ -19,6 +19,7 @@ FEW = 5  # expected rows of one kind, below which the normal approximation is ro
 MAX_DRAWN_SIZES = 6
 
 _NAMES = {"no_overlap": "intervals apart", "unpaired": "unpaired test", "paired": "paired test"}
+_INTERVALS = {"wilson": "Wilson", "wald": "Wald", "exact": "Clopper-Pearson"}
 _CAPTIONS = {
     "sizes": "The test rows that each model needs by each method, and the chance of then finding the gap.",
     "disagreement": "The rows that the paired test needs, from the least possible disagreement to the most.",
@@ -94,12 +95,13 @@ class SampleSize(errbar.Experiment):
             (accuracy, n, method, found.low, found.high)
             for n in settings.n
             for accuracy in (a, b)
-            for method in PROPORTION_METHODS
+            for method in _INTERVALS
             for found in [proportion(accuracy, n, level, method)]
         ]
         rows = list(sizes.itertuples())[::-1]
         return Result(
             question=f"How many test rows does it take to tell {percent(a)} accuracy from {percent(b)}?",
+            decision=f"Score both models on the same rows, and get {rows[0].n:,} of them.",
             answers=[
                 *(Answer(_label(row), None, self._needed(row, by_share)) for row in rows),
                 *(self._at(n, methods[-1], level) for n in settings.n),
@@ -187,7 +189,7 @@ class SampleSize(errbar.Experiment):
             rows, style = np.arange(len(own)) + 0.22 * (i - 1), plots.series(i)
             axes.hlines(rows, 100 * own["low"], 100 * own["high"], color=style["color"], linewidth=2)
             (dots,) = axes.plot(100 * own["accuracy"], rows, linestyle="", **style)
-            entries.append((dots, PROPORTION_METHODS[method]))
+            entries.append((dots, _INTERVALS[method]))
         names = [f"{percent(accuracy)} of {n:,} rows" for n in sizes for accuracy in self._accuracies]
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel="True accuracy (%)", ylim=(len(names) - 0.4, -0.6))

@@ -1,0 +1,62 @@
+"""A pass, reduced from its predictions to what an interval needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.dataset import Dataset, Rows
+from ..stats.intervals.sketch import assign_buckets, sketch
+from ..stats.metrics import Metric, Prediction
+from ..stats.metrics.passes import score_pass
+from .design import Pass
+
+#: Only this many passes of a size are sketched: more would not change the mean sketch.
+SKETCHED = 24
+
+
+class Summary(NamedTuple):
+    score: float = np.nan
+    rows: int = 0
+    sketch: np.ndarray | None = None
+    #: For each of the pass's draws, its score less the pass's; NaN if it is left out.
+    deviations: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Buckets:
+    """Each tested row's bucket, for sketches."""
+
+    of_row: np.ndarray
+    count: int
+
+    @classmethod
+    def of(cls, data: Dataset, tested: Rows) -> "Buckets":
+        of_row = np.zeros(len(data.y), dtype=np.int16)
+        of_row[tested], count = assign_buckets(data.units_of(tested), ordered=data.time is not None)
+        return cls(of_row, count)
+
+
+def summarise(
+    data: Dataset,
+    metric: Metric,
+    which: Pass,
+    tests: Sequence[Rows],
+    predictions: Sequence[Prediction | None],
+    buckets: Buckets,
+) -> Summary:
+    """`tests` and `predictions` are those of each draw of the pass; None leaves a draw out."""
+    used = [j for j, prediction in enumerate(predictions) if prediction is not None and len(tests[j])]
+    if not used:
+        return Summary()
+    rows, joined = np.concatenate([tests[j] for j in used]), Prediction.joined([predictions[j] for j in used])
+    detailed = len(tests) > 1 if which.on_half else which.number < SKETCHED
+    sizes = [len(tests[j]) for j in used]
+    found = score_pass(metric, data.y[rows], joined, sizes, len(data.classes), influence=detailed)
+    if found.influence is None:
+        return Summary(found.score, len(rows))
+    deviations = np.full(len(tests), np.nan)
+    deviations[used] = found.deviations
+    sketched = sketch(found.influence, buckets.of_row[rows], buckets.count, grouped=data.units is not None)
+    return Summary(found.score, len(rows), sketched, deviations)

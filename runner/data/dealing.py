@@ -24,8 +24,8 @@ def deal(strata: Rows, count: int, rng: np.random.Generator) -> Rows:
 def keep_whole(part: Rows, clusters: Rows, strata: Rows, rng: np.random.Generator) -> Rows:
     """The rows' parts once every cluster lies in one. No part is left empty if there are enough clusters.
 
-    The largest clusters choose first. Each goes where its first row is if there is room for it, and else
-    where there is most room.
+    The clusters that hold the largest share of a stratum choose first. Each goes where its first row is if
+    there is room for it, and else where there is most room.
     """
     _, first, cluster = np.unique(clusters, return_index=True, return_inverse=True)
     if len(first) == len(clusters):
@@ -34,7 +34,7 @@ def keep_whole(part: Rows, clusters: Rows, strata: Rows, rng: np.random.Generato
     room, holds = _tally(part, strata), _tally(cluster, strata)
     weight = 1 / np.maximum(room.sum(axis=0), 1)
     chosen, turn = part[first], rng.permutation(len(part))[first]
-    for alike in _alike(holds, turn):
+    for alike in _alike(holds, (holds * weight).max(axis=1), turn):
         chosen[alike] = _place(chosen[alike], holds[alike[0]], room, weight)
         room -= np.outer(np.bincount(chosen[alike], minlength=len(room)), holds[alike[0]])
     for empty in np.setdiff1d(np.arange(len(room)), chosen):
@@ -54,9 +54,9 @@ def _tally(owner: Rows, strata: Rows) -> np.ndarray:
     return np.bincount(owner * width + strata, minlength=(owner.max() + 1) * width).reshape(-1, width)
 
 
-def _alike(holds: np.ndarray, turn: Rows) -> list[Rows]:
-    """The clusters of each make-up, in the order of their `turn`: large ones first, then rare strata."""
-    order = np.lexsort((turn, *-holds.T[::-1], -holds.sum(axis=1)))
+def _alike(holds: np.ndarray, bulk: np.ndarray, turn: Rows) -> list[Rows]:
+    """The clusters of each make-up, in the order of their `turn`: the bulkiest first."""
+    order = np.lexsort((turn, *-holds.T[::-1], -bulk))
     return np.split(order, np.flatnonzero(np.diff(holds[order], axis=0).any(axis=1)) + 1)
 
 

@@ -86,7 +86,7 @@ class Trial:
             labels = data.y.copy()
             labels[train] = y
             data = replace(data, y=labels)
-        return self._fitter.predict(model, Sample(data, train, self.seed), asked, wanted)
+        return self._fitter.predict(model, Sample(data, np.sort(train), self.seed), asked, wanted)
 
     def held_out(self, model: Model, needs: Needs = ()) -> tuple[Rows, Prediction]:
         """Training rows, and their predictions by fits on the others: something fair to choose on."""

@@ -99,3 +99,9 @@ def test_a_plugin_that_exits_is_a_failure(plugin, cli, call):
     done = cli(*ARGS)
     assert (done.status, "SystemExit" in done.err) == (1, True)
     assert [errbar.load(each).status for each in Path("outputs").glob("*/*")] == ["failed"]
+
+
+def test_the_example_of_the_first_release_runs_unchanged(plugin, cli):
+    plugin.write_text((Path(__file__).parents[1] / "fixtures/plugin_0_1_0.txt").read_text())
+    done = cli(*ARGS, "experiment.shares=[0,0.4]")
+    assert done.status == 0 and "AUC goes from 0.9" in done.out

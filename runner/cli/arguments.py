@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..config.overrides import Override, parse_overrides
+from ..config.overrides import CONFIG_FLAGS, SEARCH_PATH, Override, checked_for_hydra, parse_overrides
 from ..errors import InputError, suggest
 from .front import COMMANDS
 
@@ -39,12 +39,14 @@ def parse_arguments(args: Sequence[str]) -> Arguments:
             parsed.sweep = False
         elif word in _SWITCHES:
             parsed.flags[word] = None
+        elif flag in CONFIG_FLAGS or flag.lstrip("+") == SEARCH_PATH:
+            texts.append(f"{flag}={value or (waiting.pop(0) if waiting else '')}")
         elif word.startswith("-"):
             raise InputError(
                 f"{flag}: there is no such option. Give a study as a file, and settings as key=value."
             )
         elif word.lstrip("+~").startswith(("hydra.", "hydra/")):
-            parsed.hydra.append(_hydra_override(word))
+            parsed.hydra.append(checked_for_hydra(word))
         elif os.path.isfile(os.path.expanduser(word)) or not ("=" in word or word.startswith("~")):
             files.append(_study_file(word))
         else:
@@ -63,13 +65,4 @@ def _study_file(word: str) -> str:
             f"'{word}' is no command and no file. {suggest(word, COMMANDS)} For a packaged study: "
             f"study={word}"
         )
-    return word
-
-
-def _hydra_override(word: str) -> str:
-    key = word.lstrip("+~").partition("=")[0]
-    if key in ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.job.chdir"):
-        raise InputError(f"{key}: errbar makes its own run folders. Say where with output_dir=...")
-    if key.startswith("hydra.sweeper.params"):
-        raise InputError(f"{key}: give swept keys as plain overrides, as in 'models.svm.C=interval(0.1,10)'.")
     return word

@@ -2,17 +2,17 @@
 
 from functools import cache
 
+from ..config.jobs import Jobs
 from ..data.describe import describe
 from ..experiment.registry import announcing_imports
 from ..runs.plan import Loader, make_plan
-from ..runs.sweep import jobs_of
 from .arguments import parse_arguments
 
 
 def check(args: list[str]) -> int:
     loader, readings, fits, names = Loader(), [], [], []
     announce = cache(lambda code: print(f"Importing {code}, which runs its Python code."))
-    for study, changes, _ in jobs_of(parse_arguments(args).overrides):
+    for study, changes, _ in Jobs(parse_arguments(args).overrides):
         with announcing_imports(announce):
             plan = make_plan(study, changes, loader)
         if plan.data:

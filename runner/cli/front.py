@@ -20,11 +20,12 @@ Run a study
   errbar my_study.yaml [key=value ...]       your own file, with overrides
   errbar experiment=learning_curve data.path=churn.csv data.target=Churn
   errbar -m my_study.yaml seed=0,1,2         a sweep
+  errbar --config-dir conf study=churn       with your own data/, models/, experiment/ and study/ files
 
 Prepare one
   errbar init FILE --target COL              write a study file for a table
   errbar check [file] [key=value ...]        read the data and count the fits; run nothing
-  errbar list [plugins=DIR]                  experiments, studies, data sets and models
+  errbar list [--config-dir D] [plugins=D]   experiments, studies, data sets and models
 
 Go back to a run
   errbar runs [DIR]                          list the stored runs
@@ -33,7 +34,7 @@ Go back to a run
   errbar report RUN                          redraw its figures and its page
   errbar diff RUN RUN                        compare the settings and tables of two runs
 
-Hydra's flags work too: --cfg job, --info, --hydra-help, hydra/launcher=..., hydra/sweeper=...
+Hydra's flags work too: --config-name, --cfg job, --info, --hydra-help, hydra/launcher=..., hydra/sweeper=...
 Exit status: 0 done; 2 bad config or data; 1 anything else.
 """
 

@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from ..config.jobs import Asked, Jobs
 from ..config.request import make_request
-from ..config.tree import Tree
 from ..config.yaml_text import dump_yaml
 from ..errors import InputError
 from ..runs.execute import start
-from ..runs.plan import Loader, make_plan
-from ..runs.settle import settle
-from ..runs.sweep import jobs_of
-from .arguments import Arguments, parse_arguments
-from .hydra_call import call_hydra
+from ..runs.loader import Loader
+from ..runs.plan import make_plan
+from ..runs.settle import given_models, settle
+from .arguments import parse_arguments
+from .hydra_call import compose_hydra, show_hydra
 from .sweeps import sweep
 from .terminal import show_run
 
@@ -20,33 +20,33 @@ def launch(args: list[str]) -> int:
     arguments = parse_arguments(args)
     if arguments.flags.get("--cfg", "job") not in ("job", "hydra", "all"):
         raise InputError("--cfg: choose from job, hydra and all.")
-    if arguments.flags.get("--cfg") == "job":
-        _show_config(arguments)
-    elif arguments.sweep and not arguments.flags:
+    if arguments.sweep and not arguments.flags:
         sweep(arguments)
-    elif not arguments.flags and any(
-        each.startswith(("hydra/launcher=", "hydra/sweeper=")) for each in arguments.hydra
-    ):
+        return 0
+    job = Jobs(arguments.overrides).first()
+    if arguments.flags.get("--cfg") == "job":
+        _show_config(job, arguments.flags.get("--package") or "")
+    elif arguments.flags:
+        show_hydra(arguments, job)
+    elif any(each.startswith(("hydra/launcher=", "hydra/sweeper=")) for each in arguments.hydra):
         raise InputError("Hydra uses a launcher or a sweeper only in a sweep. Add -m.")
     else:
-        call_hydra(_run, arguments)
+        if arguments.hydra:
+            compose_hydra(arguments.hydra)  # to refuse a mistyped one
+        show_run(start(make_plan(job.study, job.changes, Loader())))
     return 0
 
 
-def _run(study: Tree, changes: Tree) -> None:
-    show_run(start(make_plan(study, changes, Loader())))
-
-
-def _show_config(arguments: Arguments) -> None:
+def _show_config(job: Asked, package: str) -> None:
     """`--cfg job` shows the config with every choice spelled out, in the form of a study file."""
-    study, changes, _ = next(jobs_of(arguments.overrides))
-    request = make_request(study, changes)
-    if request.config.data and request.models.is_open:
-        config = settle(request, request.config.data, Loader()).config
+    request = make_request(job.study, job.changes)
+    if (data := request.config.data) and request.models.is_open:
+        config = settle(request, data, Loader()).config
     else:
-        config = request.config.model_copy(update={"models": request.models.settle()[0]})
+        models, _ = request.models.settle(given=given_models(data) if data else {})
+        config = request.config.model_copy(update={"models": models})
     shown: Any = config.saved()
-    for key in filter(None, (arguments.flags.get("--package") or "").split(".")):
+    for key in filter(None, package.split(".")):
         if not isinstance(shown, dict) or key not in shown:
             raise InputError(f"--package: the config has no '{key}'.")
         shown = shown[key]

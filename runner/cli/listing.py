@@ -17,20 +17,40 @@ _GROUPS = {
 
 
 def list_packaged(args: list[str]) -> int:
+    folders, plugins = _own(args) if args else ([], {})
     sections = []
     for group, title in _GROUPS.items():
-        rows = [[f"  {name}", catalogue.description(group, name)] for name in catalogue.names(group)]
-        if group == "experiment" and args:
-            from ..experiment.registry import Plugins
-            from .stored import plugin_folders
-
-            found = Plugins(plugin_folders(args)).experiments()
-            rows += [
-                [f"  {name}", (cls.__doc__ or "").strip().partition("\n")[0]] for name, cls in found.items()
-            ]
+        rows = [[f"  {name}", _about(file)] for name, file in sorted(catalogue.files(group, folders).items())]
+        if group == "experiment":
+            rows += [[f"  {name}", about] for name, about in plugins.items()]
         sections.append(f"{title}\n{aligned(rows)}")
     print("\n\n".join(sections))
     return 0
+
+
+def _own(args: list[str]) -> tuple[list[Path], dict[str, str]]:
+    """The user's config folders, and what each of their plug-in experiments is about."""
+    from ..config.overrides import CONFIG_DIR, changes_of
+
+    changes = changes_of(args)
+    folders, plugins = changes.pop(CONFIG_DIR, []), changes.pop("plugins", [])
+    if changes:
+        raise InputError(f"{next(iter(changes))}: this command takes only --config-dir DIR and plugins=DIR.")
+    found = {}
+    if plugins:
+        from ..experiment.registry import Plugins
+
+        found = Plugins(
+            [str(each) for each in (plugins if isinstance(plugins, list) else [plugins])]
+        ).experiments()
+    about = {name: (cls.__doc__ or "").strip().partition("\n")[0] for name, cls in found.items()}
+    return list(map(Path, folders)), about
+
+
+def _about(file: Path) -> str:
+    """The comment on its first line and, for a file of the user's, where it is."""
+    place = "" if catalogue.is_packaged(file) else f"({os.path.relpath(file)})"
+    return f"{catalogue.description(file)} {place}".strip()
 
 
 def list_runs(args: list[str]) -> int:

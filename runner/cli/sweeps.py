@@ -1,106 +1,148 @@
 """`-m`: check every job, then run them here, or through one of Hydra's launchers or sweepers."""
 
-import sys
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
 
+from ..config.jobs import Jobs
 from ..config.overrides import Override, spell
-from ..config.tree import Tree, escape, flatten
-from ..errors import InputError, RunError
+from ..config.tree import Tree, escape
+from ..errors import InputError, RunError, notify
 from ..parallel.pool import Pool
 from ..runs.execute import alive, open_pool
-from ..runs.plan import Loader, Plan, make_plan
-from ..runs.sweep import (
-    Job,
-    create_sweep,
-    finish_sweep,
-    jobs_of,
-    loader_of,
-    plan_job,
-    run_job,
-    run_sweep,
-    stored_jobs,
-)
+from ..runs.loader import Loader
+from ..runs.plan import Plan, make_plan
+from ..runs.sweep import Job, create_sweep, finish_sweep, plan_job, run_job, run_sweep, stored_jobs
+from ..store.folder import Folder
 from ..store.result import Headline, load_result
 from .arguments import Arguments
-from .hydra_call import call_hydra, check_hydra_overrides
+from .hydra_call import call_hydra, compose_hydra, hydra_overrides
 from .terminal import sweep_shown
 
 
 def sweep(arguments: Arguments) -> None:
-    groups = dict(each.lstrip("+").partition("=")[::2] for each in arguments.hydra)
-    launcher, sweeper = groups.get("hydra/launcher", "basic"), groups.get("hydra/sweeper", "basic")
-    adaptive, overrides, loader = sweeper != "basic", arguments.overrides, Loader()
-    if arguments.hydra:
-        check_hydra_overrides(arguments.hydra)
-    if not adaptive and (open_ended := [each.name for each in overrides if each.is_interval]):
-        raise InputError(f"{open_ended[0]}: an interval needs a sweeper. Add hydra/sweeper=optuna.")
-    requests = list(_each_value(overrides) if adaptive else jobs_of(overrides))
-    jobs = [plan_job(number, *request, loader) for number, request in enumerate(requests)]
-    if launcher == "basic" and not adaptive:
-        # Hydra's basic launcher would compose each job twice more, which takes longer than a small job does.
-        with sweep_shown(folder := create_sweep(jobs)):
-            run_sweep(folder, jobs, loader)
+    asked, loader = Jobs(arguments.overrides), Loader()
+    settings = hydra_overrides(arguments, asked.first().study)
+    hydra = compose_hydra(settings) if settings else None
+    if hydra is not None and not _is(hydra.sweeper, "Basic"):
+        _search(asked, loader, hydra, settings)
         return
-    extra = []
-    if sweeper == "optuna":
-        first = make_plan(*requests[0][:2], loader)
-        extra = [f"hydra.sweeper.direction={'minimize' if first.minimises else 'maximize'}"]
-        extra += ["hydra.sweeper.max_failure_rate=1", f"++hydra.sweeper.sampler.seed={first.config.seed}"]
-    with sweep_shown(folder := create_sweep(jobs, adaptive=adaptive)), alive(folder):
-        swept = [each for each in overrides if each.is_sweep]
-        task = partial(_job, folder.path, swept, launcher, None if adaptive else jobs)
-        call_hydra(task, arguments, [*extra, f"hydra.sweep.dir={spell(escape(str(folder.path)))}"])
+    if open_ended := [each.name for each in asked.overrides if each.call == "interval"]:
+        raise InputError(f"{open_ended[0]}: an interval needs a sweeper. Add hydra/sweeper=optuna.")
+    jobs = [plan_job(number, job, loader) for number, job in enumerate(asked)]
+    with sweep_shown(folder := create_sweep(jobs)):
+        if hydra is None or _is(hydra.launcher, "Basic"):
+            run_sweep(folder, jobs, loader)  # which shares data, fits and cores as no launcher can
+        else:
+            _launch(
+                folder, partial(_planned_job, folder, jobs, loader), [*settings, f"+job=range({len(jobs)})"]
+            )
+
+
+def _search(asked: Jobs, loader: Loader, hydra: DictConfig, settings: list[str]) -> None:
+    """A sweeper chooses the jobs as it goes."""
+    swept = [each for each in asked.overrides if each.is_sweep]
+    jobs = [plan_job(0, asked.job(values), loader) for values in _each_value(asked)]
+    if _is(hydra.sweeper, "Optuna"):
+        settings = [*_optuna_settings(hydra.sweeper, jobs[0].plan(loader)), *settings]
+        swept = [_for_optuna(each, grid=_is(hydra.sweeper.sampler, "Grid")) for each in swept]
+    space = [f"++{_hydra_key(each)}={each.text if each.call else _choices(each)}" for each in swept]
+    with sweep_shown(folder := create_sweep(jobs, adaptive=True)):
+        _launch(folder, partial(_chosen_job, folder, asked, loader), [*settings, *space])
+
+
+def _launch(folder: Folder, task: Callable[[DictConfig], float], overrides: list[str]) -> None:
+    with alive(folder):
+        call_hydra(task, ["-m", *overrides, f"hydra.sweep.dir={spell(escape(str(folder.path)))}"])
         for pickle in folder.path.glob(".submitit/*/*.pkl"):  # the launcher's logs stay
             pickle.unlink()
         finish_sweep(folder, stored_jobs(folder))
 
 
-def _each_value(overrides: Sequence[Override]) -> list[tuple[Tree, Tree, Tree]]:
+def _is(plugin: DictConfig | None, kind: str) -> bool:
+    """By its class, since a user's own file may give a launcher or a sweeper another name."""
+    return plugin is not None and plugin["_target_"].rpartition(".")[2].startswith(kind)
+
+
+def _each_value(asked: Jobs) -> list[Tree]:
     """A sweeper may combine values in any way, so check each key's choices or ends, one key at a time."""
-    requests: list[tuple[Tree, Tree, Tree]] = []
-    for varied in overrides:
-        values = (varied.values[0], varied.values[-1]) if varied.call else varied.values
-        requests += jobs_of(
-            [replace(each, values=values if each is varied else each.values[:1]) for each in overrides]
-        )
-    return list({repr(request[2]): request for request in requests}.values())
+    first = asked.first_values()
+    varied = [
+        first | {each.key: value}
+        for each in asked.overrides
+        for value in (each.values[1:][-1:] if each.call else each.values[1:])
+    ]
+    return [first, *varied]
 
 
-def _job(
-    folder: Path,
-    overrides: list[Override],
-    launcher: str,
-    planned: list[Job] | None,
-    study: Tree,
-    changes: Tree,
-) -> float:
-    """One job, wherever Hydra's launcher runs it. It returns its headline number, for a sweeper."""
-    about = HydraConfig.get()
-    number = int(about.job.num)
-    values = flatten(changes) | {"study": about.runtime.choices.get("study")}
-    swept = planned[number].swept if planned else {each.name: values.get(each.key) for each in overrides}
+def _optuna_settings(sweeper: DictConfig, plan: Plan) -> list[str]:
+    settings = [f"hydra.sweeper.direction={'minimize' if plan.minimises else 'maximize'}"]
+    if sweeper.sampler is not None and "seed" in sweeper.sampler:
+        settings.append(f"hydra.sweeper.sampler.seed={plan.config.seed}")
+    else:
+        random.seed(plan.config.seed)  # the grid sampler takes no seed, and draws its order from here
+    return [*settings, "hydra.sweeper.max_failure_rate=1"]
+
+
+def _for_optuna(override: Override, *, grid: bool) -> Override:
+    """A range stops short of its end, as in any sweep. Optuna would include it, except in a grid."""
+    values = sorted(override.values) if override.call else []
+    if grid and override.call == "interval":
+        raise InputError(f"{override.name}: a grid needs its values listed, as in 0.1,1,10 or range(1,5).")
+    if override.call != "range":
+        return override
+    if grid or len(values) == 1:
+        return replace(override, call=None)
+    return replace(override, text=f"range({values[0]},{values[-1]},{round(values[1] - values[0], 12)})")
+
+
+def _choices(override: Override) -> str:
+    return f"choice({','.join(spell(escape(value)) for value in override.values)})"
+
+
+def _hydra_key(override: Override) -> str:
+    return "study_file" if override.key == "study" else override.key  # `study` is a group of Hydra's
+
+
+def _planned_job(sweep: Folder, jobs: list[Job], loader: Loader, composed: DictConfig) -> float:
+    """One job, wherever Hydra's launcher runs it."""
+    job = jobs[composed.job]
     try:
-        plan = (
-            planned[number].plan(loader_of(folder))
-            if planned
-            else make_plan(study, changes, loader_of(folder))
-        )
-        # Under the joblib launcher the jobs themselves fill the cores.
-        with Pool() if launcher == "joblib" else open_pool(plan.config) as pool:
-            job = run_job(plan, folder / str(number), swept, pool, of=len(planned) if planned else None)
-        if job.record["status"] != "complete":
-            raise RunError(job.record["error"])
+        _run(job.plan(loader), sweep.job(job.number), job.swept, of=len(jobs))
+    except (InputError, RunError) as error:  # raised, it would stop the other jobs
+        notify(f"Job {job.number} failed: {error}")
+    return 0
+
+
+def _chosen_job(sweep: Folder, asked: Jobs, loader: Loader, composed: DictConfig) -> float:
+    """One job that a sweeper chose. It returns its headline number."""
+    chosen = {each.key: _selected(composed, _hydra_key(each)) for each in asked.overrides if each.is_sweep}
+    job, number = asked.job(asked.first_values() | chosen), int(HydraConfig.get().job.num)
+    try:
+        plan = make_plan(job.study, job.changes, loader)
+        folder = _run(plan, sweep.job(number), job.swept, of=None)
     except (InputError, RunError) as error:
-        print(f"Job {number} failed: {error}", file=sys.stderr)
-        if planned:  # the basic sweeper would stop at an exception
-            return float("nan")
+        notify(f"Job {number} failed: {error}")
         raise
-    return _objective(plan, load_result(job, with_tables=False).headlines, swept)
+    return _objective(plan, load_result(folder, with_tables=False).headlines, job.swept)
+
+
+def _selected(composed: DictConfig, key: str) -> object:
+    value = OmegaConf.select(composed, key)
+    return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+
+
+def _run(plan: Plan, folder: Folder, swept: Tree, *, of: int | None) -> Folder:
+    # Under the joblib launcher the jobs themselves fill the cores.
+    with Pool() if _is(HydraConfig.get().launcher, "Joblib") else open_pool(plan.config) as pool:
+        run_job(plan, folder, swept, pool, of=of)
+    if folder.record["status"] != "complete":
+        raise RunError(folder.record["error"])
+    return folder
 
 
 def _objective(plan: Plan, headlines: Sequence[Headline], swept: Tree) -> float:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ..errors import InputError
 from .overrides import spell
 from .tree import REMOVE, Tree, merge, nest
 
@@ -30,13 +31,14 @@ def marked(config: Tree, record: Tree) -> Tree:
     return config | {DERIVED: keys}
 
 
-def marked_if_saved(study: Tree, path: Path) -> Tree:
-    """A study file, `marked` if it is the config.yaml of a run folder."""
+def run_record(file: Path) -> Tree | None:
+    """The run.json beside a file that is a run's config.yaml, and None for any other file."""
+    if file.name != "config.yaml" or not (path := file.with_name("run.json")).is_file():
+        return None
     try:
-        record = json.loads(path.with_name("run.json").read_bytes()) if path.name == "config.yaml" else None
-    except (OSError, ValueError):
-        return study
-    return marked(study, record) if isinstance(record, dict) else study
+        return {**json.loads(path.read_bytes())}
+    except (OSError, ValueError, TypeError, RecursionError):
+        raise InputError(f"{path} is damaged. Copy {file.name} elsewhere to run it as a study.") from None
 
 
 def without(study: Tree, keys: Iterable[str]) -> Tree:

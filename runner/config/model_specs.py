@@ -10,11 +10,13 @@ from pydantic import AfterValidator
 
 from ..errors import InputError, no_brackets, suggest
 from . import catalogue
+from .groups import Groups
+from .objects import as_spec, is_estimator
 from .overrides import MODEL_CHOICE
 from .schema import Listed
-from .study import packaged
 from .tree import REMOVE, Tree, map_text, merge
 
+_OWN_KEYS = ("kind", "grid", "raw")
 _WORDS = {"None": None, "inf": math.inf, ".inf": math.inf, "infinity": math.inf, "-inf": -math.inf}
 
 #: For an experiment's setting that lists values of a model's parameter, read as those of a grid are.
@@ -29,15 +31,16 @@ class ModelRequest:
     own: Any
     choice: Any
     edits: Tree
+    groups: Groups
     #: Whether `own` is only what the user changed in an earlier run's default models.
     refill: bool = False
 
     @classmethod
-    def of(cls, own: Any, changes: Tree, refill: bool = False) -> "ModelRequest":
+    def of(cls, own: Any, changes: Tree, groups: Groups, refill: bool) -> "ModelRequest":
         edits = changes.get("models", {})
         if not isinstance(edits, dict):
             raise InputError("models: choose the models to run with models=[a,b].")
-        return cls(own, changes.get(MODEL_CHOICE), edits, refill)
+        return cls([own] if is_estimator(own) else own, changes.get(MODEL_CHOICE), edits, groups, refill)
 
     @property
     def is_open(self) -> bool:
@@ -54,18 +57,35 @@ class ModelRequest:
         and join the models of a study that names none of them.
         """
         given = given or {}
-        own = _specs(self.own, given) if self.own else {}
+        own = _specs(self.own, given, self.groups) if self.own else {}
         if self.choice is not None:
             defined = {label: {} for label, edit in self.edits.items() if _has_kind(edit)}
-            return _edited(_specs(self.choice, defined | given | own), self.edits), []
+            return _edited(_specs(self.choice, defined | given | own, self.groups), self.edits), []
         if self.is_open:
-            defaults = given or _specs(usual or [], {})
+            defaults = given or _specs(usual or [], {}, self.groups)
         else:
             defaults = {} if given.keys() & own.keys() else given
         models = _edited(defaults | own, self.edits)
         if not defaults.keys() <= models.keys():  # filling in anew would bring back one that was taken out
             return models, []
         return models, [label for label in defaults if label not in own | self.edits]
+
+
+def extended_models(base: Any, section: Any, groups: Groups) -> dict[str, Tree]:
+    """A list chooses the models, as `models=[a,b]` does. A mapping changes the base's and adds to them."""
+    models = _specs(base, {}, groups)
+    if not isinstance(section, dict):
+        return _specs(section, models, groups)
+    edits = {label: {} if spec is None else spec for label, spec in section.items() if label in models}
+    added = {label: spec for label, spec in section.items() if label not in models}
+    return _edited(models, edits) | _specs(added, {}, groups)
+
+
+def models_in(name: str, settings: Tree) -> dict[str, Tree]:
+    """A file of the group `models` is one model, labelled by its name, or else several by their labels."""
+    if _has_kind(settings) or name in catalogue.names("models"):
+        return {name: _spec(name, settings)}
+    return {str(label): _spec(str(label), spec) for label, spec in settings.items()}
 
 
 def _has_kind(spec: Any) -> bool:
@@ -90,50 +110,83 @@ def _edited(models: dict[str, Tree], edits: Tree) -> dict[str, Tree]:
     return models
 
 
-def _specs(section: Any, known: dict[str, Tree]) -> dict[str, Tree]:
+def _specs(section: Any, known: dict[str, Tree], groups: Groups) -> dict[str, Tree]:
     if isinstance(section, dict):
         return {str(label): _spec(str(label), spec) for label, spec in section.items()}
     specs: dict[str, Tree] = {}
     for item in section if isinstance(section, list) else [section]:
-        if isinstance(item, dict) and "kind" not in item:
-            specs |= _specs(item, known)
-        elif not isinstance(item, str):
-            raise InputError(f"models: expected a name, or 'label: {{kind: ...}}', not {item!r:.80}.")
-        elif item in known:
-            specs[item] = known[item]
-        elif "," in item:
-            raise InputError(f"models: {no_brackets(item)}")
-        elif "." in item:
-            specs[item.rpartition(".")[2]] = {"kind": item}
-        elif (name := item.strip().lower()) in catalogue.names("models"):
-            specs[name] = known.get(name) or dict(packaged("models", name))
-        else:
-            choices = suggest(item, [*known, *catalogue.names("models")])
-            raise InputError(f"models: there is no model called '{item}'. {choices}")
+        found = _item(item, known, groups)
+        if is_estimator(item) and found.keys() & specs.keys():
+            raise InputError(
+                f"models: two are a {type(item).__name__}. Label them, as in {{'a': ..., 'b': ...}}."
+            )
+        specs |= found
     return specs
+
+
+def _item(item: Any, known: dict[str, Tree], groups: Groups) -> dict[str, Tree]:
+    """The models that one item of a list stands for."""
+    if is_estimator(item):
+        item = {type(item).__name__: item}
+    if isinstance(item, dict) and "kind" not in item:
+        return _specs(item, known, groups)
+    if not isinstance(item, str):
+        raise InputError(f"models: expected a name, or 'label: {{kind: ...}}', not {item!r:.80}.")
+    if (label := item if item in known else item.strip().lower()) in known:
+        return {label: known[label]}
+    if file := groups.file("models", item):
+        return models_in(file.stem.lower(), groups.settings_in("models", file))
+    if "," in item:
+        raise InputError(f"models: {no_brackets(item)}")
+    if "." in item:
+        return {item.rpartition(".")[2]: {"kind": item}}
+    choices = suggest(item, [*known, *groups.names("models")])
+    raise InputError(f"models: there is no model called '{item}'. {choices}")
 
 
 def _spec(label: str, spec: Any) -> Tree:
     """The kind first, and words such as `inf` and `None` as the values they stand for."""
-    if spec is None or isinstance(spec, str):
-        spec = {"kind": spec or label}
+    if spec is None or isinstance(spec, str) or is_estimator(spec):
+        spec = {"kind": label if spec is None or spec == "" else spec}
     if not isinstance(spec, dict):
-        raise InputError(f"models.{label}: expected a kind and its parameters, not {spec!r:.80}.")
-    spec = {str(k).lower() if str(k).lower() in ("kind", "grid") else str(k): v for k, v in spec.items()}
-    if odd := [key for key, value in spec.items() if not _is_plain(value)]:
+        cure = f" Make one, as in {spec.__name__}()." if isinstance(spec, type) else ""
+        raise InputError(f"models.{label}: expected a kind and its parameters, not {spec!r:.80}.{cure}")
+    spec = {str(k).lower() if str(k).lower() in _OWN_KEYS else str(k): v for k, v in spec.items()}
+    kind, grid = spec.pop("kind", label), spec.pop("grid", None)
+    values = {key: _parameter(f"models.{label}.{key}", value) for key, value in spec.items()}
+    if grid:
+        values["grid"] = _grid(f"models.{label}.grid", grid)
+    if is_estimator(kind):
+        return _edit(as_spec(kind), values)
+    kind = str(kind).strip()
+    return {"kind": kind if "." in kind else kind.lower()} | values
+
+
+def _grid(place: str, grid: Any) -> Any:
+    if not isinstance(grid, dict):
+        return _parameter(place, grid)
+    return {
+        name: [_parameter(f"{place}.{name}", each) for each in values]
+        if isinstance(values, list)
+        else _parameter(f"{place}.{name}", values)
+        for name, values in grid.items()
+    }
+
+
+def _parameter(place: str, value: Any, *, is_name: bool = False) -> Any:
+    """Text in a list without numbers is a name, of a column or a step, and stays text whatever it spells."""
+    if is_estimator(value) and isinstance((spec := as_spec(value))["kind"], str):
+        return spec
+    if isinstance(value, dict):
+        return {key: _parameter(place, each) for key, each in value.items()}
+    if isinstance(value, list):
+        names = not any(isinstance(each, int | float) for each in value)
+        return [_parameter(place, each, is_name=names) for each in value]
+    if not isinstance(value, str | int | float | None):
         raise InputError(
-            f"models.{label}.{odd[0]}: a config holds numbers and text. Write an estimator as {{kind: ...}}."
+            f"{place}: {value!r:.60} cannot be written in a config. Give the whole model as an object."
         )
-    kind = str(spec.pop("kind", label)).strip()
-    if not spec.get("grid"):
-        spec.pop("grid", None)
-    return {"kind": kind if "." in kind else kind.lower()} | map_text(spec, _meant)
-
-
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, list | dict):
-        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str | int | float | None)
+    return _meant(value) if isinstance(value, str) and not is_name else value
 
 
 def _meant(text: str) -> Any:

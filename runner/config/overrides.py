@@ -2,21 +2,30 @@
 
 import itertools
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Quote, QuotedString, Transformer
 from hydra.errors import HydraException
 
 from ..errors import InputError
-from .tree import REMOVE, Tree, escape
+from .tree import REMOVE, Tree
 
 MAX_JOBS = 10_000
 #: Where `models=...` goes, so that `models.a.C=1` can stand beside it.
 MODEL_CHOICE = "model_choice"
+#: The keys under which `--config-dir` and `--config-name` travel, and that of Hydra's own settings.
+CONFIG_DIR, CONFIG_NAME, HYDRA = "config_dir", "config_name", "hydra"
+SEARCH_PATH = "hydra.searchpath"
+CONFIG_FLAGS = {
+    **dict.fromkeys(("--config-dir", "-cd", "--config-path", "-cp", CONFIG_DIR), CONFIG_DIR),
+    **dict.fromkeys(("--config-name", "-cn", CONFIG_NAME), CONFIG_NAME),
+}
 
 # `data=iris` names a whole section. As keys of their own, such choices can be combined with changes to it.
 _CHOICES = {"experiment": "experiment.name", "data": "data.name", "models": MODEL_CHOICE}
@@ -31,17 +40,14 @@ class Override:
     #: One value, or those of a sweep. For `interval(a, b)`, its two ends.
     values: tuple[Any, ...]
     is_sweep: bool = False
-    #: A sweep's function call as typed, such as `range(1,5)`, which a sweeper may read in its own way.
-    call: str | None = None
-    is_interval: bool = False
+    #: Whether the values are a `range(...)` or the ends of an `interval(...)`, which a sweeper searches.
+    call: Literal["range", "interval"] | None = None
+    #: That call as it was typed.
+    text: str = ""
 
     @property
     def name(self) -> str:
         return typed_key(self.key)
-
-    def for_hydra(self) -> str:
-        prefix = "" if self.key == "study" else "++"
-        return f"{prefix}{self.key}={self.call or ','.join(spell(escape(value)) for value in self.values)}"
 
 
 def typed_key(key: str) -> str:
@@ -60,16 +66,51 @@ def spell(value: Any) -> str:
     return "null" if value is None else str(value)
 
 
-def parse_overrides(texts: Sequence[str], *, sweep: bool = False) -> list[Override]:
-    """The last override of each key, in the order given."""
-    return list({each.key: each for each in (_parse(text, sweep) for text in texts)}.values())
+def parse_overrides(texts: str | Sequence[str], *, sweep: bool = False) -> list[Override]:
+    """The last override of each key, in the order given. One override needs no list around it."""
+    words, parsed = iter([texts] if isinstance(texts, str) else map(str, texts)), []
+    folders: list[Path] = []
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if flag in CONFIG_FLAGS and not (value := value if equals else next(words, "")):
+            raise InputError(f"{flag} needs a value, as in --config-dir conf --config-name churn.")
+        if CONFIG_FLAGS.get(flag) == CONFIG_NAME:
+            parsed.append(Override(CONFIG_NAME, (value,)))
+        elif flag in CONFIG_FLAGS:
+            folders += search_folders(value, Path.cwd(), flag)
+        elif flag.lstrip("+") == SEARCH_PATH:
+            folders += search_folders(_as_text(flag, value, sweep=False).values[0], Path.cwd())
+        else:
+            parsed.append(_parse(word, sweep))
+    if folders:
+        parsed.append(Override(CONFIG_DIR, (list(map(str, folders)),)))
+    return list({each.key: each for each in parsed}.values())
+
+
+def search_folders(paths: Any, home: Path, key: str = SEARCH_PATH) -> list[Path]:
+    """Config folders as Hydra's search path gives them, taken from `home`."""
+    listed = paths if isinstance(paths, list) else [paths] if paths else []
+    folders = [(home / os.path.expanduser(str(path).removeprefix("file://"))).resolve() for path in listed]
+    for path, folder in zip(listed, folders, strict=True):
+        if not folder.is_dir():
+            raise InputError(
+                f"{key}: {path} is not a folder. Name the one that holds data/, models/ or study/."
+            )
+    return folders
+
+
+def checked_for_hydra(override: str) -> str:
+    key = override.lstrip("+~").partition("=")[0]
+    if key in ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir", "hydra.job.chdir"):
+        raise InputError(f"{key}: errbar makes its own run folders. Say where with output_dir=...")
+    if key.startswith("hydra.sweeper.params"):
+        raise InputError(f"{key}: give swept keys as plain overrides, as in 'models.svm.C=interval(0.1,10)'.")
+    return override
 
 
 def changes_of(texts: Sequence[str]) -> Tree:
-    """The flat changes of one job. One override needs no list around it."""
-    return {
-        each.key: each.values[0] for each in parse_overrides([texts] if isinstance(texts, str) else texts)
-    }
+    """The flat changes of one job."""
+    return {each.key: each.values[0] for each in parse_overrides(texts)}
 
 
 def expand(overrides: Sequence[Override]) -> list[Tree]:
@@ -112,7 +153,7 @@ def _by_grammar(key: str, text: str) -> Override:
         return Override(key if keeps_key else _CHOICES.get(key, key), (value,))
     key = _CHOICES.get(key, key)
     if isinstance(value, IntervalSweep):
-        return Override(key, (value.start, value.end), is_sweep=True, call=text, is_interval=True)
+        return Override(key, (value.start, value.end), is_sweep=True, call="interval", text=text)
     values: tuple[Any, ...]
     if parsed.is_range_sweep():
         values = tuple(itertools.islice(parsed.sweep_iterator(), MAX_JOBS + 1))
@@ -121,7 +162,7 @@ def _by_grammar(key: str, text: str) -> Override:
         values = tuple(_parser().parse_override(f"key={each}").value() for each in spelled)
     if not 0 < len(values) <= MAX_JOBS:
         raise InputError(f"{key}: a sweep needs from 1 to {MAX_JOBS:,} values, and '{text}' has not.")
-    return Override(key, values, is_sweep=True, call=text if parsed.is_range_sweep() else None)
+    return Override(key, values, is_sweep=True, call="range" if parsed.is_range_sweep() else None, text=text)
 
 
 def _is_quoted(value: str) -> bool:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from ..errors import InputError, no_brackets, suggest
 from ..models.preprocess import Preprocess
 from ..read.settings import DataSettings
+from .objects import saved_models
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -57,7 +58,8 @@ class Config(Settings):
     plugins: list[str]
 
     def saved(self) -> dict[str, Any]:
-        return self.model_dump() | {"data": self.data and self.data.model_dump(mode="json")}
+        plain = self.model_copy(update={"models": saved_models(self.models)})
+        return plain.model_dump() | {"data": self.data and self.data.model_dump(mode="json")}
 
     @field_validator("min_effect")
     @classmethod

@@ -1,26 +1,27 @@
-"""A study in its one form, from a file, a packaged name or a mapping."""
+"""A study in its one form, from a file, a name or a mapping, with all that it builds on."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..read.settings import PATH_KEYS
 from . import catalogue
-from .derived import marked_if_saved
+from .defaults_list import DEFAULTS, Part, is_for_hydra, parts_of, read_part
+from .derived import DERIVED, marked, run_record
+from .groups import GROUPS, Groups, anchor, lower_keys
+from .model_specs import extended_models, models_in
+from .overrides import HYDRA, SEARCH_PATH, checked_for_hydra, search_folders, spell
+from .received import received_study
 from .schema import Config, check_keys
-from .tree import REMOVE, Tree, builtin, merge
+from .sections import changed_data, changed_experiment, name_of, section
+from .tree import Tree, builtin, flatten, merge, nest
 from .yaml_text import read_yaml
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | None
 
-
-@cache
-def packaged(group: str, name: str) -> Tree:
-    """A packaged file's content. It is shared: copy it before changing it."""
-    return read_yaml(catalogue.find(group, name))
+_TABLES = ".csv .tsv .data .parquet .xlsx .xls .arff .jsonl .gz .zip"
 
 
 @cache
@@ -28,68 +29,112 @@ def defaults() -> Tree:
     return read_yaml(catalogue.CONF / "errbar.yaml")["study"]
 
 
-def is_packaged(source: Source) -> bool:
-    """Whether this names a packaged study: a bare word that is no file."""
-    return isinstance(source, str) and source.isidentifier() and not Path(source).is_file()
+def load_study(source: Source, folders: Sequence[Path] = (), given: Collection[str] = ()) -> Tree:
+    """The study without errbar's defaults, with its keys in lower case and its paths absolute.
+
+    `folders` hold the user's config groups, and `given` are the keys that the command sets.
+    """
+    root = root_of(source, folders)
+    groups = Groups([*folders, *_folders_of(root)])
+    return extended({GROUPS: groups}, root, given)
 
 
-def read_study(source: Source) -> Tree:
-    """The study alone, with its keys in lower case and its paths absolute."""
-    if source is None or isinstance(source, Mapping):
-        return tidy(builtin(source or {}), Path.cwd())
-    if is_packaged(source):
-        return tidy(packaged("study", str(source)), Path.cwd())
+def extended(study: Tree, root: Part, given: Collection[str]) -> Tree:
+    """The study with a file applied to it, after those that the file builds on."""
+    groups = study[GROUPS]
+    for part in parts_of(root, groups.folders):
+        try:
+            study = _with_layer(study, _layer(part, groups, given), groups)
+        except InputError as error:
+            named = part.file is None or str(error).startswith(str(part.file))
+            raise InputError(str(error) if named else f"{part.file}, {error}") from None
+    return study
+
+
+def study_file(source: str | os.PathLike[str], folders: Sequence[Path] = ()) -> Path:
+    """A path as it is. A word that is no file and has no suffix is a study's name."""
     path = Path(os.path.expanduser(source))
+    if isinstance(source, str) and not path.is_file():
+        if found := catalogue.look_up("study", source, folders):
+            return found
+        if not path.suffix and path.name == source and not (path / "run.json").is_file():
+            return catalogue.find("study", source, folders)
     if (path / "run.json").is_file():
         raise InputError(f"{path} is a run, not a study. Try: errbar rerun {path}")
-    if _is_table(path):
+    if path.suffix.lower() in _TABLES.split():
         raise InputError(f"{path} is a table, not a study. Try: errbar init {path} --target COLUMN")
-    values = read_yaml(path)
-    try:
-        return marked_if_saved(tidy(values, path.absolute().parent), path)
-    except InputError as error:
-        raise InputError(f"{path}, {error}") from None
+    return path
 
 
-def load_study(source: Source) -> Tree:
-    """The study over the defaults, as Hydra composes it under `study`."""
-    return merge(defaults(), read_study(source))
+def root_of(source: Source, folders: Sequence[Path]) -> Part:
+    if source is None or isinstance(source, Mapping):
+        return Part("", None, builtin(source or {}))
+    return read_part("", study_file(source, folders))
 
 
-def tidy(values: Mapping[str, Any], folder: Path) -> Tree:
-    study = _lower_keys(values)
+def _folders_of(root: Part) -> list[Path]:
+    """The config folders that a study brings with it: the one that it lies in, and those that it names."""
+    if root.file is None or catalogue.is_packaged(root.file) or run_record(root.file) is not None:
+        return []
+    home = root.file.absolute().parent
+    own = [home.parent] if home.name == "study" else [home] if DEFAULTS in root.values else []
+    settings = root.values.get(HYDRA)
+    return own + search_folders(settings.get("searchpath") if isinstance(settings, dict) else None, home)
+
+
+def _layer(part: Part, groups: Groups, given: Collection[str]) -> Tree:
+    """What one file says, in the form of a study."""
+    if part.place and part.file:
+        return _choice(part.place, part.file, groups)
+    if part.file and (record := run_record(part.file)) is not None:
+        # A run may come from anyone, so its config has no say over Hydra or over which code is imported.
+        saved = marked(_tidy(part.values, part.file.absolute().parent), record)
+        return received_study(saved, record, part.file, given)
+    values = {key: value for key, value in part.values.items() if key not in (DEFAULTS, HYDRA)}
+    folder = part.file.absolute().parent if part.file else Path.cwd()
+    return _tidy(values, folder) | {HYDRA: _for_hydra(part.values)}
+
+
+def _choice(place: str, file: Path, groups: Groups) -> Tree:
+    """An entry such as `data: churn` in a `defaults` list."""
+    if place in ("data", "experiment") and groups.file(place, file.stem) == file:
+        return {place: {"name": file.stem}}
+    settings = groups.settings_in(place.partition(".")[0], file)
+    if place == "models":
+        return {place: models_in(file.stem.lower(), settings)}
+    return _tidy(nest({place: settings}), file.parent)
+
+
+def _tidy(values: Mapping[str, Any], folder: Path) -> Tree:
+    study = lower_keys(values)
     check_keys(study, Config.model_fields)
-    for section in ("experiment", "data", "preprocess"):
-        if isinstance(study.get(section), Mapping):
-            study[section] = _lower_keys(study[section])
-    return anchor({key: value for key, value in study.items() if value is not None}, folder)
+    for key in ("experiment", "data", "preprocess"):
+        if isinstance(study.get(key), Mapping):
+            study[key] = lower_keys(study[key])
+    return anchor(study, folder)
 
 
-def anchor(values: Tree, folder: Path) -> Tree:
-    """A copy whose paths are absolute, taken from `folder`."""
-
-    def absolute(path: Any) -> Any:
-        if isinstance(path, list):
-            return [absolute(each) for each in path]
-        if not isinstance(path, str | os.PathLike) or str(path).startswith(("${", REMOVE)):
-            return path
-        return os.path.normpath(folder / os.path.expanduser(path))
-
-    anchored = values | {key: absolute(values[key]) for key in ("output_dir", "plugins") if key in values}
-    if isinstance(data := values.get("data"), dict):
-        anchored["data"] = data | {key: absolute(data[key]) for key in PATH_KEYS if key in data}
-    return anchored
+def _for_hydra(values: Tree) -> list[str]:
+    """A file's settings for Hydra itself, as overrides."""
+    entries = values.get(DEFAULTS) if isinstance(values.get(DEFAULTS), list) else []
+    choices = [item for entry in filter(is_for_hydra, entries or []) for item in entry.items()]
+    settings = flatten(section(values.get(HYDRA), HYDRA), f"{HYDRA}.")
+    settings.pop(SEARCH_PATH, None)
+    overrides = [f"{key.split()[-1].lstrip('/')}={name}" for key, name in choices]
+    overrides += [f"++{key}={spell(value)}" for key, value in settings.items()]
+    return [checked_for_hydra(each) for each in overrides]
 
 
-def _lower_keys(values: Mapping[str, Any]) -> Tree:
-    lowered: Tree = {}
-    for key, value in values.items():
-        if (name := str(key).strip().lower()) in lowered:
-            raise InputError(f"{key}: this setting is given twice; keep one.")
-        lowered[name] = value
-    return lowered
-
-
-def _is_table(path: Path) -> bool:
-    tables = ".csv .tsv .data .parquet .xlsx .xls .arff .jsonl .gz .zip"
-    return path.suffix.lower() in tables.split()
+def _with_layer(study: Tree, layer: Tree, groups: Groups) -> Tree:
+    """A file changes the study that it builds on as overrides would. A key left empty gets its default."""
+    merged = merge({key: value for key, value in study.items() if key != DERIVED}, layer)
+    merged[HYDRA] = [*study.get(HYDRA, []), *layer.get(HYDRA, [])]
+    if study.get("experiment") and layer.get("experiment"):
+        merged["experiment"] = changed_experiment(study["experiment"], layer["experiment"])
+    if study.get("data") and layer.get("data"):
+        own, changes = section(study["data"], "data"), section(layer["data"], "data")
+        has_table = name_of(own) or own.get("path")
+        merged["data"] = changed_data(own, changes, groups) if has_table else own | changes
+    if "models" in study and layer.get("models") is not None:
+        merged["models"] = extended_models(study["models"], layer["models"], groups)
+    return {key: value for key, value in merged.items() if value is not None}

@@ -106,8 +106,14 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def read_saved(path: Path) -> dict[str, Any]:
     """A config that `dump_yaml` wrote, which for a sweep may be larger than a study is allowed to be."""
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
-        return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        text, depth = path.read_bytes(), 0
+        for event in yaml.parse(text, loader):  # building it could take all memory, or overflow the stack
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > 2 * MAX_DEPTH or isinstance(event, yaml.AliasEvent):
+                raise InputError(f"{path} was edited: errbar writes no aliases, and no nesting this deep.")
+        return yaml.load(text, loader)
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
 

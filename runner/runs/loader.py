@@ -1,27 +1,53 @@
-"""The data of a command's jobs, each table read once."""
+"""The inputs of a command's jobs: its tables, each read once, and what Python gave in place of files."""
 
 import json
+import secrets
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 
 from ..data.dataset import Dataset
 from ..data.load import load_dataset
+from ..errors import InputError
 from ..parallel.worker import one_thread
 from ..read.packaged import locate
 from ..read.settings import DataSettings
 
+#: Beyond this, the table that was used longest ago is forgotten, and read again if it is needed.
+KEPT_BYTES = 1_000_000_000
+
 
 class Loader:
-    """It keeps the last few data sets that it read. `frame` stands in for `data.path`."""
+    """`frame` stands in for `data.path`, and `objects` for the estimators that a saved config cannot hold."""
 
-    def __init__(self, frame: pd.DataFrame | None = None) -> None:
-        self.frame = frame
-        self._read = lru_cache(maxsize=4)(self._read_afresh)
+    def __init__(self, frame: pd.DataFrame | None = None, objects: Mapping[str, Any] | None = None) -> None:
+        if frame is not None and not isinstance(frame, pd.DataFrame):
+            raise InputError(
+                f"data= takes a pandas DataFrame, not {type(frame).__name__}. Give a file as data.path."
+            )
+        if not isinstance(objects, Mapping | None):
+            raise InputError("models= takes estimators by their labels, as in {'mine': estimator}.")
+        self.frame, self.objects = frame, objects or {}
+        self._kept: dict[str, Dataset] = {}
+        self._name = secrets.token_hex(8)
 
     def __call__(self, settings: DataSettings) -> Dataset:
-        return self._read(json.dumps(locate(settings).model_dump()))
+        key = json.dumps((located := locate(settings)).model_dump())
+        if (data := self._kept.pop(key, None)) is None:
+            with one_thread():
+                data = load_dataset(located, self.frame)
+        while len(self._kept) > 1 and sum(each.X.nbytes for each in self._kept.values()) > KEPT_BYTES:
+            del self._kept[next(iter(self._kept))]
+        self._kept[key] = data
+        return data
 
-    def _read_afresh(self, settings: str) -> Dataset:
-        with one_thread():
-            return load_dataset(DataSettings(**json.loads(settings)), self.frame)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process reads the files itself, once for all the jobs that it gets."""
+        return (_of_this_process, (self._name,)) if self.frame is None else (Loader, (self.frame,))
+
+
+@lru_cache(maxsize=1)
+def _of_this_process(name: str) -> Loader:
+    return Loader()

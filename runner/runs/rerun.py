@@ -1,10 +1,11 @@
 """Go back to a stored run: run it again and compare, or finish it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import pandas as pd
 
@@ -29,18 +30,24 @@ from .verify import (
 )
 
 
-def rerun(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> Run:
+def rerun(
+    folder: Stored,
+    overrides: Sequence[str] = (),
+    data: pd.DataFrame | None = None,
+    models: Mapping[str, Any] | None = None,
+) -> Run:
     """Run a stored config into a new folder, and compare every table: see `Run.differences`.
 
-    Overrides that change the study make a new run that only records its parent.
+    Overrides that change the study make a new run that only records its parent. `data` and `models` give
+    again the DataFrame and the estimator objects that the folder cannot hold.
     """
-    old, changes, loader = Folder.open(folder), changes_of(overrides), Loader(data)
+    old, changes, loader = Folder.open(folder), changes_of(overrides), Loader(data, models)
     with old.reading():
         stored = _jobs(old, changes, _command("rerun", old, overrides))
         jobs: list[Job] = []
         for job in stored:
             plan = _plan(job, changes, loader)
-            jobs.append(replace(job, config=plan.config.saved(), record=opening_record(plan)))
+            jobs.append(Job.of(job.number, job.swept, plan))
         changed = _changed_settings(stored, jobs, changes)
         resumable = not any(
             _why_not_resumable(job, new.record) for job, new in zip(stored, jobs, strict=True)
@@ -62,9 +69,14 @@ def rerun(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | No
     return Run(new)
 
 
-def resume(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> Run:
+def resume(
+    folder: Stored,
+    overrides: Sequence[str] = (),
+    data: pd.DataFrame | None = None,
+    models: Mapping[str, Any] | None = None,
+) -> Run:
     """Finish an interrupted or failed run or sweep in its own folder, repeating no finished batch."""
-    stored, changes, loader = Folder.open(folder), changes_of(overrides), Loader(data)
+    stored, changes, loader = Folder.open(folder), changes_of(overrides), Loader(data, models)
     if refused := [key for key in changes if key not in OPERATIONAL or key == "output_dir"]:
         raise InputError(
             f"{refused[0]}: a resume cannot change this. Use errbar rerun, which makes a new run."
@@ -77,7 +89,7 @@ def resume(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | N
             plan = _plan(job, changes, loader)
             if reason := _why_not_resumable(job, opening_record(plan)):
                 raise InputError(f"{reason}, or start afresh with: {_command('rerun', stored, overrides)}")
-            jobs.append(replace(job, config=plan.config.saved()))
+            jobs.append(Job.of(job.number, job.swept, plan))
     if stored.is_sweep:
         run_sweep(stored, jobs, loader)
     else:
@@ -87,7 +99,12 @@ def resume(folder: Stored, overrides: Sequence[str] = (), data: pd.DataFrame | N
 
 
 def stored_plan(
-    folder: Folder, overrides: Sequence[str] = (), data: pd.DataFrame | None = None, *, command: str
+    folder: Folder,
+    overrides: Sequence[str] = (),
+    data: pd.DataFrame | None = None,
+    models: Mapping[str, Any] | None = None,
+    *,
+    command: str,
 ) -> Plan:
     """A single run's plan again, on the data that it used, wherever that is now.
 
@@ -95,7 +112,7 @@ def stored_plan(
     """
     changes = changes_of(overrides)
     with folder.reading():
-        return _plan(_jobs(folder, changes, command)[0], changes, Loader(data))
+        return _plan(_jobs(folder, changes, command)[0], changes, Loader(data, models))
 
 
 def _command(verb: str, folder: Folder, overrides: Sequence[str]) -> str:
@@ -185,7 +202,7 @@ def _plan(job: Job, changes: Tree, loader: Loader) -> Plan:
     else:  # the same study, perhaps with its files moved: every value stands
         plan = replace(make_plan(job.config, tree, loader), derived=spelled(job.config, study[DERIVED]))
     if not other_data:
-        check_unchanged(job.record, plan, plugins=False)
+        check_unchanged(job.record, plan)
     return plan
 
 

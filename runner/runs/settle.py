@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+from ..config.objects import with_objects
 from ..config.request import Request
 from ..config.schema import Config
 from ..config.usual import usual
@@ -34,7 +35,10 @@ def settle(request: Request, settings: DataSettings, loader: Loader) -> Settled:
     models, by_default = request.models.settle(
         usual_models(request.config.experiment["name"], data), given_models(source)
     )
-    values = {"data": locate(source).model_copy(update=data.settled), "models": models}
+    values = {
+        "data": locate(source).model_copy(update=data.settled),
+        "models": with_objects(models, loader.objects),
+    }
     derived = [*(f"data.{key}" for key in data.settled), *(f"models.{label}" for label in by_default)]
     config = request.config.model_copy(update=values | _scoring(request.config, data))
     return Settled(config, request.derived + derived, data, source)

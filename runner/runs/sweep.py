@@ -1,26 +1,25 @@
 """A sweep: one folder with a numbered run for each job, all checked before the first starts."""
 
-import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..config.derived import DERIVED, marked
-from ..config.overrides import Override, expand
-from ..config.study import load_study
-from ..config.tree import Tree, nest
-from ..config.yaml_text import read_saved
-from ..errors import InputError, RunError
+from ..config.derived import DERIVED
+from ..config.jobs import Asked
+from ..config.tree import Tree
+from ..errors import InputError, RunError, notify
 from ..parallel.pool import Pool
 from ..parallel.progress import progress
+from ..read.finding import Finding
 from ..store.folder import Folder
 from ..store.result import plain, save_result
 from .execute import alive, create_folder, execute, open_pool, opening_files, opening_record
-from .plan import Loader, Plan, make_plan
+from .loader import Loader
+from .plan import Plan, make_plan
 from .reporting import DETAILED_JOBS, report_sweep
 from .sweep_table import job_label, sweep_result
 from .verify import check_unchanged
@@ -36,28 +35,35 @@ class Job:
     config: Tree
     #: As run.json has it: the hashes of the inputs and plug-ins, and the versions, at the time of planning.
     record: Tree
+    #: The plan without its data, which for all of a sweep's jobs might not fit into memory.
+    planned: Plan | None = None
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, number: int, swept: Tree, plan: Plan) -> "Job":
+        findings = plan.data.findings if plan.data else ()
+        return cls(
+            number, swept, plan.config.saved(), opening_record(plan), replace(plan, data=None), findings
+        )
 
     def plan(self, loader: Loader) -> Plan:
-        plan = make_plan(marked(self.config, self.record), {}, loader)
-        check_unchanged(self.record, plan, plugins=True)
+        """The plan with its data again."""
+        assert self.planned is not None, "a stored job is planned before it runs"
+        if self.planned.source is None:
+            return self.planned
+        data = loader(self.planned.source)
+        data = data if data.findings == self.findings else replace(data, findings=self.findings)
+        plan = replace(self.planned, data=data)
+        check_unchanged(self.record, plan)
         return plan
 
 
-def plan_job(number: int, study: Tree, changes: Tree, swept: Tree, loader: Loader) -> Job:
+def plan_job(number: int, asked: Asked, loader: Loader) -> Job:
     try:
-        plan = make_plan(study, changes, loader)
+        return Job.of(number, asked.swept, make_plan(asked.study, asked.changes, loader))
     except InputError as error:
-        raise InputError(f"{error} (In the job with {job_label(swept)}.)" if swept else str(error)) from None
-    return Job(number, swept, plan.config.saved(), opening_record(plan))
-
-
-def jobs_of(overrides: Sequence[Override]) -> Iterator[tuple[Tree, Tree, Tree]]:
-    """Each job's study, changes and swept values."""
-    study_of = lru_cache(load_study)
-    for flat in expand(overrides):
-        swept = {each.name: flat[each.key] for each in overrides if each.is_sweep}
-        study = study_of(flat.pop("study", None))
-        yield study, nest(flat), swept
+        which = f" (In the job with {job_label(asked.swept)}.)" if asked.swept else ""
+        raise InputError(f"{error}{which}") from None
 
 
 def create_sweep(jobs: Sequence[Job], *, adaptive: bool = False, **extra: Any) -> Folder:
@@ -78,10 +84,10 @@ def create_sweep(jobs: Sequence[Job], *, adaptive: bool = False, **extra: Any) -
 
 
 def stored_jobs(folder: Folder) -> list[Job]:
-    record, shared = folder.record, read_saved(folder.path / "config.yaml")
+    record, shared = folder.record, folder.read_config()
     if not (planned := shared.pop("jobs")):
         return [
-            Job(int(job.path.name), job.record["swept"], read_saved(job.path / "config.yaml"), job.record)
+            Job(int(job.path.name), job.record["swept"], job.read_config(), job.record)
             for job in folder.jobs()
         ]
     hashes = record.pop("sweep")
@@ -95,36 +101,51 @@ def run_sweep(folder: Folder, jobs: Sequence[Job], loader: Loader) -> None:
     """Run the jobs that are not complete. One that fails does not stop the rest."""
     done = {int(job.path.name) for job in folder.jobs() if job.record["status"] == "complete"}
     waiting = [job for job in jobs if job.number not in done]
+    by_experiment: dict[str, list[Job]] = {}
+    for job in waiting:
+        by_experiment.setdefault(job.config["experiment"]["name"], []).append(job)
     with alive(folder), progress("jobs", len(waiting), show=len(jobs) > DETAILED_JOBS) as advance:
-        while waiting:
-            job, started = waiting.pop(0), time.perf_counter()
-            plan = job.plan(loader)
-            with open_pool(plan.config) as pool:
-                run_job(plan, folder.path / str(job.number), job.swept, pool, of=len(jobs))
-            advance(1)
-            seconds = time.perf_counter() - started
-            if seconds < SMALL_JOB_SECONDS and len(waiting) >= 2 * pool.n_jobs > 2 and not pool.cluster:
-                whole = partial(_run_whole, folder.path, len(jobs))
-                guesses = dict.fromkeys(range(len(waiting)), seconds)
-                with closing(pool.map(whole, loader.frame, waiting.__getitem__, guesses)) as outcomes:
-                    for outcome in outcomes:
-                        if outcome.error:
-                            folder.log(outcome.error[1])
-                        advance(1)
-                break
+        # One experiment after another, so that each finds the fits of the earlier ones in the cache.
+        for alike in by_experiment.values():
+            _run_alike(folder, alike, loader, len(jobs), advance)
         finish_sweep(folder, jobs)
 
 
-def run_job(plan: Plan, path: Path, swept: Tree, pool: Pool, *, of: int | None) -> Folder:
+def _run_alike(
+    sweep: Folder, waiting: list[Job], loader: Loader, of: int, advance: Callable[[int], Any]
+) -> None:
+    """Run jobs in turn, each on all the cores, until one proves small. The rest then go to a core each."""
+    while waiting:
+        job, started = waiting.pop(0), time.perf_counter()
+        plan = job.plan(loader)
+        with open_pool(plan.config) as pool:
+            run_job(plan, sweep.job(job.number), job.swept, pool, of=of)
+        advance(1)
+        seconds = time.perf_counter() - started
+        if seconds < SMALL_JOB_SECONDS and len(waiting) >= 2 * pool.n_jobs > 2 and not pool.cluster:
+            whole, guesses = partial(_run_whole, sweep, of), dict.fromkeys(range(len(waiting)), seconds)
+            with closing(pool.map(whole, loader, waiting.__getitem__, guesses)) as outcomes:
+                for outcome in outcomes:
+                    if outcome.error:
+                        sweep.log(outcome.error[1])
+                    advance(1)
+            return
+
+
+def _run_whole(sweep: Folder, of: int, loader: Loader, job: Job) -> None:
+    run_job(job.plan(loader), sweep.job(job.number), job.swept, Pool(), of=of)
+
+
+def run_job(plan: Plan, folder: Folder, swept: Tree, pool: Pool, *, of: int | None) -> None:
     """Start or resume one job `of` so many. Its failure is recorded in its folder, and not raised."""
     detailed = of is not None and of <= DETAILED_JOBS
-    folder = Folder(path) if (path / "run.json").exists() else create_folder(plan, path, swept=plain(swept))
+    if not folder.has("run.json"):
+        create_folder(plan, folder.path, swept=plain(swept))
     if detailed:
-        print(f"Job {path.name}: {job_label(swept)}", file=sys.stderr)
+        notify(f"Job {folder.path.name}: {job_label(swept)}")
     if folder.record["status"] != "complete":
         with suppress(InputError, RunError):
             execute(plan, folder, pool, report=plan.config.report and detailed, show_progress=detailed)
-    return folder
 
 
 def finish_sweep(folder: Folder, jobs: Sequence[Job]) -> None:
@@ -136,14 +157,3 @@ def finish_sweep(folder: Folder, jobs: Sequence[Job]) -> None:
     if result.findings:
         failures = "\n".join(finding.text for finding in result.findings)
         raise RunError(f"{len(result.findings)} of {len(jobs)} jobs did not complete:\n{failures}")
-
-
-@lru_cache(maxsize=1)
-def loader_of(sweep: Path) -> Loader:
-    """A worker reads each data set once for a sweep."""
-    return Loader()
-
-
-def _run_whole(sweep: Path, count: int, frame: Any, job: Job) -> None:
-    plan = job.plan(loader_of(sweep) if frame is None else Loader(frame))
-    run_job(plan, sweep / str(job.number), job.swept, Pool(), of=count)

@@ -36,8 +36,8 @@ def check_found(config: Tree, record: Tree, given: Tree) -> None:
             )
 
 
-def check_unchanged(record: Tree, plan: Plan, *, plugins: bool) -> None:
-    """Refuse data, and if asked plug-ins, that are not the ones in a stored run's record."""
+def check_unchanged(record: Tree, plan: Plan) -> None:
+    """Refuse data that are not the ones in a stored run's record."""
     for key, digest in record["inputs"].items():
         if plan.inputs.get(key, digest) != digest:
             what = getattr(plan.config.data, key, "The DataFrame")
@@ -45,8 +45,6 @@ def check_unchanged(record: Tree, plan: Plan, *, plugins: bool) -> None:
                 f"{what} is not the data that this run used: its SHA-256 has changed. Give the original"
                 f"{f' with data.{key}=' if key in PATH_KEYS else ''}, or start a new run on the new data."
             )
-    if plugins and (changed := changed_keys(record["plugins"], plan.plugins)):
-        raise InputError(f"The plug-in {changed[0]} has changed since this run began. Start a new run.")
 
 
 def study_digest(config: Tree) -> str:

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from errbar.cli.init import main
-from errbar.config.study import read_study
+from errbar.config.study import load_study
 from errbar.data.load import load_dataset
 from errbar.errors import InputError
 from errbar.read.settings import DataSettings
@@ -51,7 +51,7 @@ def test_path_is_relative_to_the_study_and_settings_carry_over(frame, tmp_path):
 def test_users_text_stays_text(frame, word):
     frame.replace("Yes", f"{word}!").rename(columns={"y": word}).to_csv("t.csv", index=False)
     main(["t.csv", "--target", "-1", "data.header=true"])
-    settings = read_study("t.yaml")["data"]
+    settings = load_study("t.yaml")["data"]
     shown = word.replace("\n", " ")
     data = load_dataset(DataSettings(**settings))
     assert (settings["target"], data.target, data.positive) == (shown, shown, f"{shown}!")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..read.finding import Finding
+from ..read.schema import Schema
 from ..stats.metrics import Prediction
 
 Rows = NDArray[np.intp]
@@ -29,6 +30,8 @@ class Column:
     name: str
     kind: Literal["number", "date", "boolean", "category", "text"] = "number"
     levels: tuple[str, ...] = ()
+    #: The name of the pandas dtype that the column had, where the table was a DataFrame.
+    dtype: str | None = None
 
     @property
     def is_coded(self) -> bool:
@@ -66,6 +69,8 @@ class Dataset:
     time: str | None = None
     #: The columns of `data.predictions` by name, over all rows. They are judged on the whole pool.
     predictions: dict[str, Prediction] = field(default_factory=dict)
+    #: How the features were read, by which new rows can be read too.
+    schema: Schema | None = None
     test_size: float = 0.2
     stratify: bool = True
     findings: tuple[Finding, ...] = ()

@@ -120,7 +120,7 @@ def _typed(
 ) -> _Typed:
     """One feature in every file. The training file settles its rule, and the others are read by that."""
     table, cells = parts[0]
-    column = Column(cells.name)
+    column = Column(cells.name, dtype=None if cells.source is None else str(cells.source.dtype))
     rule: Rule
     if role == "text":
         values, levels = read_texts(parts, reader.missing)

@@ -1,6 +1,7 @@
 """Read CSV and its kin with pandas: plain numbers as they are, and everything else as words."""
 
 import re
+import warnings
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -18,7 +19,7 @@ from .frames import cells_of
 from .numbers import looks_numeric
 from .settings import DataSettings
 from .table import Cells, Notes, Table
-from .words import counted
+from .words import counted, name_key, spell
 
 #: In order of preference. A space stands for any run of spaces and tabs.
 _SEPARATORS = "\t;|, "
@@ -38,6 +39,8 @@ class _Text:
     file: File
     encoding: str
     separator: str
+    #: Allowing for spaces after a separator slows the parser.
+    has_spaces: bool
 
     def parse(self, width: int, **options: Any) -> pd.DataFrame:
         """A row for each record, empty ones too; a short record is filled up with blanks."""
@@ -53,20 +56,22 @@ class _Text:
                 index_col=False,
                 keep_default_na=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=self.has_spaces,
                 **options,
             )
 
 
-def read_delimited(file: File, settings: DataSettings, notes: Notes) -> Table:
+def read_delimited(file: File, settings: DataSettings, notes: Notes, *, verbatim: bool = False) -> Table:
+    """With `verbatim`, numbers too are kept as they are written."""
     encoding, skip = file.encoding(settings.encoding, notes), settings.skip_rows or 0
     with file.text(encoding) as lines:
         top = "".join(islice(lines, skip + HEAD_ROWS))
     # Without what is in quotes, each line is a record and each separator parts two cells.
     records = _QUOTED.sub("quoted", top).split("\n")
-    text = _Text(file, encoding, settings.separator or _separator(records[skip:]))
+    separator = settings.separator or _separator(records[skip:], str(settings.target))
+    text = _Text(file, encoding, separator, " " in top)
     try:
-        return _read(text, _head(text, top, records, skip), settings, notes)
+        return _read(text, _head(text, top, records, skip), settings, notes, verbatim=verbatim)
     except pd.errors.ParserError as error:
         if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
             raise _ragged(file.name, int(found[2]), int(found[3]), int(found[1])) from None
@@ -78,9 +83,11 @@ def _cut(record: str, separator: str) -> list[str]:
     return record.split(None if separator == " " else separator)
 
 
-def _separator(records: list[str]) -> str:
+def _separator(records: list[str], name: str) -> str:
     """The mark that cuts the records most evenly, and leaves the least text in cells that hold another."""
     records = [record for record in records if record.strip()]
+    if records and name_key(records[0]) == name_key(name):
+        return _SEPARATORS[0]  # The header is that one column's name, so there is nothing to cut.
 
     def merit(separator: str) -> float:
         rows = [_cut(record, separator) for record in records]
@@ -107,7 +114,9 @@ def _head(text: _Text, top: str, records: list[str], skip: int) -> list[list[str
     return [row[: max(width, _used(row))] for row, width in zip(rows, widths, strict=False)]
 
 
-def _read(text: _Text, head: list[list[str]], settings: DataSettings, notes: Notes) -> Table:
+def _read(
+    text: _Text, head: list[list[str]], settings: DataSettings, notes: Notes, *, verbatim: bool
+) -> Table:
     label = text.file.name
     layout = find_layout(head, label, settings, notes)
     names, body = layout.names, [row for row in head[layout.start :] if _used(row)]
@@ -123,7 +132,9 @@ def _read(text: _Text, head: list[list[str]], settings: DataSettings, notes: Not
     width = max(len(names), *map(len, head[layout.start :]))
     mark = settings.decimal or _decimal_mark(text.separator, body)
     samples = zip(*(_padded(row, width) for row in body), strict=True)
-    frame = _parse_body(text, layout.start, mark, [_is_plain(cells, mark, text) for cells in samples])
+    frame = _parse_body(
+        text, layout.start, mark, [not verbatim and _is_plain(cells, mark, text) for cells in samples]
+    )
     columns = [
         replace(cells_of(name, frame[j]), decimal=mark) for j, name in enumerate(_padded(names, width))
     ]
@@ -175,23 +186,25 @@ def _is_plain(cells: tuple[str, ...], mark: str, text: _Text) -> bool:
 def _parse_body(text: _Text, start: int, mark: str, plain: list[bool]) -> pd.DataFrame:
     width = len(plain)
     words = {j: "str" for j in range(width) if not plain[j]}
-    options = {
-        "skiprows": start,
-        "decimal": mark if any(plain) else ".",
-        "na_values": {j: _BLANKS for j in range(width) if plain[j]} if words else _BLANKS,
+    # pandas warns of a column that turns from numbers to words, which is put right below.
+    warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=re.escape(__name__))
+    frame = text.parse(
+        width,
+        skiprows=start,
+        dtype=words or None,
+        decimal=mark if any(plain) else ".",
+        na_values={j: _BLANKS for j in range(width) if plain[j]} if words else _BLANKS,
         # A compressed file's size says nothing about its rows.
-        "nrows": limits.MAX_CELLS // width + 1 if text.file.is_compressed else None,
-    }
-    try:
-        frame = text.parse(
-            width, dtype=dict.fromkeys(range(width), float) | words if words else float, **options
-        )
-    except (pd.errors.ParserError, UnicodeError):
-        raise
-    except ValueError:  # Further down, some column holds more than numbers. pandas finds which.
-        frame = text.parse(width, dtype=words, low_memory=False, **options)
+        nrows=limits.MAX_CELLS // width + 1 if text.file.is_compressed else None,
+    )
     limits.check_size(text.file.name, *frame.shape)
+    for j in np.flatnonzero(frame.dtypes == "object"):
+        frame[j] = frame[j].map(lambda cell: _as_written(cell, mark), na_action="ignore")
     return frame
+
+
+def _as_written(cell: object, mark: str) -> str:
+    return spell(cell).replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
 def _count_inside(columns: list[Cells], mark: str) -> np.ndarray:

@@ -86,14 +86,14 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
 
 
 def _is_subheader(row: list[str], body: list[list[str]]) -> bool:
-    """Whether no cell of the row is like those under it, and two, or all that tell anything, are unlike."""
+    """Whether no cell of the row is like those under it, and two, or the only one, are plainly unlike."""
     fits = []
     for j, cell in enumerate(row):
         fits.append(_fit(cell, j, body))
         if fits[-1] in ("number", "known word"):
             return False
-    told = len(fits) - fits.count("missing")
-    return 0 < min(2, told) <= fits.count("word over numbers") + fits.count("new word")
+    told = [fit for fit in fits if fit != "missing"]
+    return told == ["word over numbers"] or told.count("word over numbers") + told.count("new word") >= 2
 
 
 def _fit(cell: str, column: int, body: list[list[str]]) -> Fit:
@@ -112,10 +112,9 @@ def _fit(cell: str, column: int, body: list[list[str]]) -> Fit:
 
 def tidy(table: Table, notes: Notes) -> Table:
     """The table without empty rows, nameless empty columns, totals and footnotes; every column named once."""
-    columns = [c for c in table.columns if clean(c.name) or not (c.blank(slice(1)).all() and c.blank().all())]
-    table = replace(table, columns=columns)
+    table = without_empty_columns(table)
     empty = np.arange(len(table))
-    for i, cells in enumerate(columns):
+    for i, cells in enumerate(table.columns):
         empty = empty[cells.blank(empty if i else slice(None))] if len(empty) else empty
     if len(empty):
         kept = np.ones(len(table), dtype=bool)
@@ -123,7 +122,13 @@ def tidy(table: Table, notes: Notes) -> Table:
         table = table.take(kept)
     if not len(table):
         raise InputError(f"{table.label} has no rows of data. Give a table with a row for each example.")
-    return _named(without_totals(table, notes))
+    return _named(without_totals(table, notes) if len(table.columns) > 1 else table)
+
+
+def without_empty_columns(table: Table) -> Table:
+    """Only the nameless ones go."""
+    columns = [c for c in table.columns if clean(c.name) or not (c.blank(slice(1)).all() and c.blank().all())]
+    return replace(table, columns=columns)
 
 
 def _named(table: Table) -> Table:

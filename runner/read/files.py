@@ -17,9 +17,9 @@ def existing(setting: str, name: str) -> Path:
     except FileNotFoundError:
         near = suggest(path.name, (p.name for p in path.parent.glob("*") if p.is_file()))
         cure = near if near.startswith("Did you") else "Check the path."
-        raise InputError(f"data.{setting}: there is no file {path}. {cure}") from None
+        raise InputError(f"{setting}: there is no file {path}. {cure}") from None
     except OSError as error:
-        raise InputError(f"data.{setting}: {path} cannot be read ({error.strerror}). Name a file.") from None
+        raise InputError(f"{setting}: {path} cannot be read ({error.strerror}). Name a file.") from None
 
 
 def file_digest(path: Path) -> str:

@@ -10,7 +10,7 @@ from .columns import ColumnReader, NumberRule
 from .dates import DateRule, apply_dates
 from .settings import DataSettings
 from .stack import Header, Parts, joined
-from .table import Notes, Table
+from .table import Cells, Notes, Table
 from .words import quoted
 
 #: None is for text, which needs no rule.
@@ -47,12 +47,20 @@ class Schema:
 
     def apply(self, table: Table, notes: Notes) -> list[tuple[np.ndarray, list[str] | None]]:
         """What `Field.read` gives for each feature. The table's other columns play no part."""
-        reader, columns = ColumnReader(self.settings, notes), []
+        reader, pairs = (
+            ColumnReader(self.settings, notes),
+            zip(self.fields, self.columns_of(table), strict=True),
+        )
+        return [field.read([(table, cells)], reader) for field, cells in pairs]
+
+    def columns_of(self, table: Table) -> list[Cells]:
+        columns = []
         for field in self.fields:
             cells = self.header.match(table, field.position, may_lack_target=True)
             if cells is None:
                 name = self.header.names[field.position]
-                cure = suggest(name, (other.name for other in table.columns))
+                near = suggest(name, (other.name for other in table.columns))
+                cure = near if near.startswith("Did you") else "Add it; its cells may be blank."
                 raise InputError(f"{table.label} has no column {quoted(name)}, which the model needs. {cure}")
-            columns.append(field.read([(table, cells)], reader))
+            columns.append(cells)
         return columns

@@ -55,4 +55,4 @@ def read_sources(settings: DataSettings, frame: pd.DataFrame | None, notes: Note
 
 def _paths(settings: DataSettings, frame: pd.DataFrame | None) -> dict[str, Path]:
     settings = locate(settings if frame is None else settings.model_copy(update={"path": None}))
-    return {key: existing(key, name) for key in PATH_KEYS if (name := getattr(settings, key))}
+    return {key: existing(f"data.{key}", name) for key in PATH_KEYS if (name := getattr(settings, key))}

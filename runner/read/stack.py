@@ -24,7 +24,7 @@ class Header:
 
     def match(self, table: Table, position: int, *, may_lack_target: bool) -> Cells | None:
         """The table's column for the training file's at this position: by name, or else by position."""
-        if table.has_header and self.is_written:
+        if table.has_header and (self.is_written or self._numbers_alike(table)):
             found = table.positions.get(name_key(self.names[position]))
             return None if found is None else table.columns[found]
         if len(table.columns) == len(self.names):
@@ -35,6 +35,10 @@ class Header:
             f"{table.label} has {len(table.columns)} columns and the training table has {len(self.names)}. "
             "Without headers they must match by position."
         )
+
+    def _numbers_alike(self, table: Table) -> bool:
+        """Whether the table's names are the training file's positions, as in a DataFrame read from it."""
+        return all(name in table.positions for j, name in enumerate(self.names) if j != self.target)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,9 @@ from numpy.testing import assert_array_equal
 from errbar.data.load import load_dataset
 from errbar.errors import InputError
 from errbar.read import limits
+from errbar.read.files import read_file
 from errbar.read.settings import DataSettings
+from errbar.read.table import Notes
 
 HEADER = ["town", "price", "rooms", "y"]
 ROWS = [
@@ -306,6 +308,14 @@ def test_marks_inside_cells_are_no_separators(load, cell):
 def test_a_word_far_down_a_column_of_numbers(load):
     content = LONG.replace(",", ";").replace(".", ",") + "unknown;1;0\n"
     assert_array_equal(load(content, missing="unknown", order="none").X[:, 0], [*np.arange(300) / 8, np.nan])
+
+
+def test_a_word_beyond_the_rows_that_pandas_types_together(tmp_path):
+    """pandas types a large file in blocks, of 2**16 rows at this width."""
+    row = ";".join(["1,234"] * 9 + ["0,5"]) + "\n"
+    (path := tmp_path / "t.csv").write_text(row * 70_000 + row.replace("1,234", "unknown", 1))
+    first = read_file(path, DataSettings(), Notes()).columns[0]
+    assert (first.words, first.counts.tolist()) == (["1,234", "unknown"], [70_000, 1])
 
 
 def test_reading_leaves_no_thread(load):

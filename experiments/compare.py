@@ -121,9 +121,14 @@ def _answer(
     first, second = (
         wording.number(scores[each].estimate, wording.decimals(scores[a].estimate)) for each in (a, b)
     )
-    text = (
-        f"{a} has {context.metric.label} {first} and {b} {second}, a lead of {wording.span(gain)}. {reason}"
-    )
+    lead = f"{a} has {context.metric.label} {first} and {b} {second}, a lead of {wording.span(gain)}."
+    if context.metric.sign * (scores[a].estimate - context.baseline) < -1e-9 * abs(context.baseline):
+        text = (
+            f"Both score worse than doing nothing, which has {context.metric.label} "
+            f"{wording.number(context.baseline)}, so a lead is no reason to use either. {lead}"
+        )
+        return Answer(f"{a} over {b}", "unclear" if verdict == "yes" else verdict, text)
+    text = f"{lead} {reason}"
     if weak := context.against_nothing(scores[a]):
         text += f" But {a} scores {wording.span(scores[a])}{weak}."
     return Answer(f"{a} over {b}", verdict, text)

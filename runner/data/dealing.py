@@ -70,7 +70,9 @@ def _place(wanted: Rows, holds: np.ndarray, room: np.ndarray, weight: np.ndarray
     stayed = np.minimum(np.bincount(wanted, minlength=len(room)), np.maximum(fitting, 0))
     # How many more such clusters each part could take, in the sense of least squares.
     free = room @ (holds * weight) / (holds @ (holds * weight)) - stayed
-    offers = free[:, None] - np.arange(len(moved))
+    # Places in which a cluster fits come first, and among them those with most room.
+    turns = np.arange(len(moved))
+    offers = np.lexsort(((turns - free[:, None]).ravel(), (turns >= (fitting - stayed)[:, None]).ravel()))
     placed = wanted.copy()
-    placed[moved] = np.argsort(-offers, axis=None, kind="stable")[: len(moved)] // max(len(moved), 1)
+    placed[moved] = offers[: len(moved)] // max(len(moved), 1)
     return placed

@@ -69,3 +69,22 @@ def test_a_test_file_gets_mcnemars_test():
 def test_one_model_is_refused():
     with pytest.raises(errbar.InputError, match="two or more"):
         errbar.run("demo_compare", ["models=tree"])
+
+
+def test_a_lead_between_two_models_that_lose_to_doing_nothing_is_no_yes():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(600, 3))).add_prefix("x").assign(y=np.arange(600) % 3 == 0)
+    run = errbar.run(
+        STUDY, ["metric=f1", "models=[logistic,tree]"], data=frame.sample(frac=1, random_state=0)
+    )
+    (answer,) = run.answers["answers"]
+    assert run.answers["facts"]["baseline"] == pytest.approx(2 * (1 / 3) / (1 + 1 / 3))
+    assert answer["answer"] == "unclear" and "worse than doing nothing" in answer["text"]
+    assert run.answers["decision"].startswith("Rely on none")
+
+
+def test_a_model_that_fails_most_draws_neither_leads_nor_gets_a_verdict():
+    models = {"wide": {"kind": "knn", "n_neighbors": 279}, "tree": None}  # one training side in ten has 279
+    run = errbar.run(STUDY | {"models": models}, data=customers(309))
+    (answer,) = run.answers["answers"]
+    assert (answer["about"], answer["answer"]) == ("tree over wide", "unclear")

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..config.jobs import Asked, Jobs
 from ..config.request import make_request
+from ..config.tree import Tree
 from ..config.yaml_text import dump_yaml
 from ..errors import InputError
 from ..runs.execute import start
@@ -25,9 +26,10 @@ def launch(args: list[str]) -> int:
         return 0
     job = Jobs(arguments.overrides).first()
     if arguments.flags.get("--cfg") == "job":
-        _show_config(job, arguments.flags.get("--package") or "")
+        _show_config(_config(job), arguments.flags.get("--package") or "")
     elif arguments.flags:
-        show_hydra(arguments, job)
+        names_a_study = {"experiment", "data"} & {*job.study, *job.changes}
+        show_hydra(arguments, job.study, _config(job) if names_a_study else {})
     elif any(each.startswith(("hydra/launcher=", "hydra/sweeper=")) for each in arguments.hydra):
         raise InputError("Hydra uses a launcher or a sweeper only in a sweep. Add -m.")
     else:
@@ -37,15 +39,18 @@ def launch(args: list[str]) -> int:
     return 0
 
 
-def _show_config(job: Asked, package: str) -> None:
-    """`--cfg job` shows the config with every choice spelled out, in the form of a study file."""
+def _config(job: Asked) -> Tree:
+    """With every choice spelled out, in the form of a study file. The data are read only for its models."""
     request = make_request(job.study, job.changes)
     if (data := request.config.data) and request.models.is_open:
         config = settle(request, data, Loader()).config
     else:
         models, _ = request.models.settle(given=given_models(data) if data else {})
         config = request.config.model_copy(update={"models": models})
-    shown: Any = config.saved()
+    return config.saved()
+
+
+def _show_config(shown: Any, package: str) -> None:
     for key in filter(None, package.split(".")):
         if not isinstance(shown, dict) or key not in shown:
             raise InputError(f"--package: the config has no '{key}'.")

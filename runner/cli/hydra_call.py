@@ -13,10 +13,8 @@ from omegaconf import DictConfig
 
 from ..config.defaults_list import VERSION_BASE, hydra_alone
 from ..config.groups import GROUPS
-from ..config.jobs import Asked
 from ..config.overrides import HYDRA, SEARCH_PATH, spell
-from ..config.schema import Config
-from ..config.tree import Tree, escape, flatten
+from ..config.tree import Tree, escape
 from ..errors import InputError
 from .arguments import Arguments
 
@@ -34,15 +32,13 @@ def compose_hydra(overrides: list[str]) -> DictConfig:
         return hydra.compose("errbar", overrides, return_hydra_config=True).hydra
 
 
-def show_hydra(arguments: Arguments, job: Asked) -> None:
-    """Hand flags such as `--info` to Hydra, with the study as it stands after all that it builds on."""
+def show_hydra(arguments: Arguments, study: Tree, config: Tree) -> None:
+    """Hand flags such as `--info` to Hydra, which shows `config` as the chosen study."""
     chosen = [str(each.values[0]) for each in arguments.overrides if each.key == "study"]
     name = chosen[0] if chosen and chosen[0].isidentifier() else "yours"
-    study = {key: value for key, value in job.study.items() if key in Config.model_fields}
-    ConfigStore.instance().store(name, escape(study), group="chosen_study", package="study")
+    ConfigStore.instance().store(name, escape(config), group="chosen_study", package="study")
     flags = [flag if value is None else f"{flag}={value}" for flag, value in arguments.flags.items()]
-    changes = [f"++study.{key}={spell(escape(value))}" for key, value in flatten(job.changes).items()]
-    call_hydra(print, [*flags, *hydra_overrides(arguments, job.study), f"+chosen_study={name}", *changes])
+    call_hydra(print, [*flags, *hydra_overrides(arguments, study), f"+chosen_study={name}"])
 
 
 def call_hydra(task: Callable[[DictConfig], Any], words: Sequence[str]) -> None:

@@ -92,8 +92,9 @@ class _Stored:
         name, entries = f"part_{len(self.parts)}_", []
         self.parts[name] = part
         if not above or part.place == above[-1].place:
-            entries = [self._entry(each, (*above, part)) for each in _listed(part)]
+            entries = [self._entry(each, (*above, part)) for each in _listed(part) if not _is_for_hydra(each)]
         entries += [] if "_self_" in entries else ["_self_"]
+        entries.sort(key=lambda entry: "override " in str(entry))  # Hydra wants those last
         ConfigStore.instance().store(name, {DEFAULTS: entries, name: None}, group, package="_global_")
         return name
 
@@ -109,9 +110,10 @@ class _Stored:
             base = read_part(above[-1].place, self._base(entry, above[-1]))
             return f"/{_STORE}/{self.add(base, _STORE, above)}"
         ((key, choice),) = entry.items()
-        *keywords, target = key.split()
-        group, _, package = target.lstrip("/").lower().partition("@")
-        place = "" if group == "study" else target.partition("@")[2] or group.partition("/")[0]
+        *keywords, target = str(key).split()
+        group, _, package = target.lstrip("/").partition("@")
+        group = group.lower()
+        place = "" if group == "study" else package or group.partition("/")[0]
         # A study may extend one that extends another, so each choice of a study is a group of its own.
         own = f"{_STORE}/{package or group}" + (str(len(self.parts)) if group == "study" else "")
         names = [
@@ -153,24 +155,26 @@ class _Stored:
 
 
 def _listed(part: Part) -> list[Any]:
-    """A file's entries, but for those that configure Hydra itself."""
     entries = part.values.get(DEFAULTS) or []
     entries = entries if isinstance(entries, list) else [entries]
     for entry in entries:
-        if not (isinstance(entry, str) or (isinstance(entry, dict) and len(entry) == 1)) or "${" in str(
-            entry
-        ):
+        is_pair = isinstance(entry, dict) and [bool(str(key).strip()) for key in entry] == [True]
+        if not (is_pair or isinstance(entry, str)) or "${" in str(entry):
             raise InputError(
                 f"{_where(part)}: expected a file's name or 'group: name' on each line, without ${{...}}, "
                 f"not {entry!r:.80}."
             )
-    return [entry for entry in entries if not is_for_hydra(entry)]
+    return entries
 
 
-def is_for_hydra(entry: Any) -> bool:
-    return isinstance(entry, dict) and any(
-        str(key).split()[-1].lstrip("/").startswith("hydra/") for key in entry
-    )
+def hydra_choices(part: Part) -> list[str]:
+    """Those of a file's entries that choose a launcher or the like, as overrides."""
+    pairs = [next(iter(entry.items())) for entry in _listed(part) if _is_for_hydra(entry)]
+    return [f"{key.split()[-1].lstrip('/')}={name}" for key, name in pairs]
+
+
+def _is_for_hydra(entry: Any) -> bool:
+    return isinstance(entry, dict) and str(*entry).split()[-1].lstrip("/").startswith("hydra/")
 
 
 def _where(part: Part) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import InputError
 from . import catalogue
-from .defaults_list import DEFAULTS, Part, is_for_hydra, parts_of, read_part
+from .defaults_list import DEFAULTS, Part, hydra_choices, parts_of, read_part
 from .derived import DERIVED, marked, run_record
 from .groups import GROUPS, Groups, anchor, lower_keys
 from .model_specs import extended_models, models_in
@@ -92,14 +92,15 @@ def _layer(part: Part, groups: Groups, given: Collection[str]) -> Tree:
         return received_study(saved, record, part.file, given)
     values = {key: value for key, value in part.values.items() if key not in (DEFAULTS, HYDRA)}
     folder = part.file.absolute().parent if part.file else Path.cwd()
-    return _tidy(values, folder) | {HYDRA: _for_hydra(part.values)}
+    return _tidy(values, folder) | {HYDRA: _for_hydra(part)}
 
 
 def _choice(place: str, file: Path, groups: Groups) -> Tree:
     """An entry such as `data: churn` in a `defaults` list."""
-    if place in ("data", "experiment") and groups.file(place, file.stem) == file:
-        return {place: {"name": file.stem}}
     settings = groups.settings_in(place.partition(".")[0], file)
+    stands_alone = place == "experiment" or (place == "data" and {"name", "path"} & settings.keys())
+    if stands_alone and groups.file(place, file.stem) == file:
+        return {place: {"name": file.stem}}
     if place == "models":
         return {place: models_in(file.stem.lower(), settings)}
     return _tidy(nest({place: settings}), file.parent)
@@ -114,15 +115,11 @@ def _tidy(values: Mapping[str, Any], folder: Path) -> Tree:
     return anchor(study, folder)
 
 
-def _for_hydra(values: Tree) -> list[str]:
+def _for_hydra(part: Part) -> list[str]:
     """A file's settings for Hydra itself, as overrides."""
-    entries = values.get(DEFAULTS) if isinstance(values.get(DEFAULTS), list) else []
-    choices = [item for entry in filter(is_for_hydra, entries or []) for item in entry.items()]
-    settings = flatten(section(values.get(HYDRA), HYDRA), f"{HYDRA}.")
-    settings.pop(SEARCH_PATH, None)
-    overrides = [f"{key.split()[-1].lstrip('/')}={name}" for key, name in choices]
-    overrides += [f"++{key}={spell(value)}" for key, value in settings.items()]
-    return [checked_for_hydra(each) for each in overrides]
+    settings = flatten(section(part.values.get(HYDRA), HYDRA), f"{HYDRA}.")
+    overrides = [f"++{key}={spell(value)}" for key, value in settings.items() if key != SEARCH_PATH]
+    return [checked_for_hydra(each) for each in [*hydra_choices(part), *overrides]]
 
 
 def _with_layer(study: Tree, layer: Tree, groups: Groups) -> Tree:

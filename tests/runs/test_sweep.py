@@ -161,3 +161,36 @@ def test_a_rerun_may_not_belie_the_labels_of_the_jobs(cli, swept, refused):
         )
     assert "a stored run has its own" in cli("rerun", run.path, "study=demo").err
     assert sweep(cli, "rerun", run.path, "level=0.9").jobs[1].config.level == 0.9
+
+
+@pytest.mark.parametrize("sampler", ["grid", "random"])
+def test_a_range_under_optuna_stops_short_of_its_end(sampler):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    search = ["hydra/sweeper=optuna", f"hydra/sweeper/sampler={sampler}", "hydra.sweeper.n_trials=6"]
+    ranges = ["models.tree.max_features=range(0.5,1.5,0.5)", "models.tree.max_depth=range(2,0,-1)"]
+    words = [*DEMO, "models=tree", "report=false", "n_jobs=1", *search, *ranges]
+    subprocess.run([sys.executable, "-m", "errbar", *words], check=True, capture_output=True)
+    run = errbar.load(next(Path("outputs").glob("2*/*")))
+    tried = [(job.config.models.tree.max_features, job.config.models.tree.max_depth) for job in run.jobs]
+    grid = [(0.5, 1), (0.5, 2), (1.0, 1), (1.0, 2)]
+    assert sorted(tried) == grid if sampler == "grid" else set(tried) <= set(grid)
+
+
+def test_each_job_is_planned_once_and_experiments_run_one_after_another(cli, monkeypatch):
+    steps = []
+    make_request, perform = errbar.runs.plan.make_request, errbar.runs.plan.Plan.perform
+
+    def planning(*args, **options):
+        steps.append("plan")
+        return make_request(*args, **options)
+
+    def performing(plan, *args, **options):
+        steps.append(plan.experiment.name)
+        return perform(plan, *args, **options)
+
+    monkeypatch.setattr(errbar.runs.plan, "make_request", planning)
+    monkeypatch.setattr(errbar.runs.plan.Plan, "perform", performing)
+    common = ["data=iris", "models=[logistic,baseline]", "n_jobs=1", "report=false"]
+    run = sweep(cli, "-m", *common, "seed=0,1", "experiment=compare,pca")
+    assert errbar.rerun(run).differences == []
+    assert steps == (["plan"] * 4 + ["compare", "compare", "pca", "pca"]) * 2

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .data.dataset import Dataset as Dataset
     from .data.splits import Split as Split
     from .data.splits import stream as stream
+    from .engines.trees.subspace_forest import SubspaceForest as SubspaceForest
     from .errors import InputError as InputError
     from .errors import RunError as RunError
     from .errors import suggest as suggest
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from .experiment.registry import register as register
     from .models.kinds import check_values as check_values
     from .models.model import Model as Model
-    from .engines.trees.subspace_forest import SubspaceForest as SubspaceForest
     from .read.finding import Finding as Finding
     from .report import plots as plots
     from .report import wording as wording
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from .runs.api import run as run
     from .runs.rerun import rerun as rerun
     from .runs.rerun import resume as resume
+    from .runs.run import Run as Run
+    from .runs.run import load as load
     from .stats.forecast import forecast as forecast
     from .stats.intervals.fitted import proportion as proportion
     from .stats.intervals.interval import Interval as Interval
@@ -43,8 +45,6 @@ if TYPE_CHECKING:
     from .store.result import Answer as Answer
     from .store.result import Headline as Headline
     from .store.result import Result as Result
-    from .store.run import Run as Run
-    from .store.run import load as load
 
 _HOMES = {
     "run": "runs.api",
@@ -77,14 +77,14 @@ _HOMES = {
     "Answer": "store.result",
     "Headline": "store.result",
     "Result": "store.result",
-    "Run": "store.run",
+    "Run": "runs.run",
     "Evaluation": "evaluation.evaluation",
     "Procedure": "evaluation.procedure",
     "Trial": "evaluation.procedure",
     "Metric": "stats.metrics",
     "Prediction": "stats.metrics",
     "proportion": "stats.intervals.fitted",
-    "load": "store.run",
+    "load": "runs.run",
 }
 __all__ = list(_HOMES)
 

@@ -32,6 +32,7 @@ Go back to a run
   errbar rerun RUN [key=value ...]           run it again, and compare every table
   errbar resume RUN                          finish it after an interruption
   errbar report RUN                          redraw its figures and its page
+  errbar predict RUN FILE [--output FILE]    apply its best model to new rows; --model picks another
   errbar diff RUN RUN                        compare the settings and tables of two runs
 
 Hydra's flags work too: --config-name, --cfg job, --info, --hydra-help, hydra/launcher=..., hydra/sweeper=...
@@ -47,13 +48,14 @@ COMMANDS = {
     "rerun": ("stored", "rerun"),
     "resume": ("stored", "resume"),
     "report": ("stored", "report"),
+    "predict": ("predict", "main"),
     "diff": ("stored", "diff"),
 }
 
 
 def route(args: Sequence[str]) -> int:
     """Carry out a command line, and return its exit status."""
-    if not args or (args[0] != "init" and {"-h", "--help"} & set(args)) or args[0] == "help":
+    if not args or (args[0] not in ("init", "predict") and {"-h", "--help"} & set(args)) or args[0] == "help":
         print(HELP, end="")
         return 0
     if args[0] == "--version":

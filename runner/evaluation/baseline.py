@@ -20,6 +20,10 @@ class Constant:
 
     row: Prediction
 
+    @property
+    def offers(self) -> frozenset[str]:
+        return frozenset(name for name in ("value", "rank", "proba") if getattr(self.row, name) is not None)
+
     def predict(self, data: Dataset, rows: Rows, needs: object = ()) -> Prediction:
         return self.row.take(np.zeros(len(rows), dtype=np.intp))
 

@@ -1,17 +1,17 @@
 """Run a study from Python."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from ..config.jobs import Jobs
 from ..config.overrides import parse_overrides
 from ..config.study import Source
-from ..store.run import Run
 from .execute import start
 from .loader import Loader
 from .plan import Plan, make_plan
+from .run import Run
 
 
 def run(
@@ -28,9 +28,9 @@ def run(
     config or data raises InputError before any work.
     """
     words = [overrides] if isinstance(overrides, str) else list(overrides)
-    return start(
-        plan_of(study, words if config_dir is None else [*words, f"--config-dir={config_dir}"], data)
-    )
+    plan = plan_of(study, words if config_dir is None else [*words, f"--config-dir={config_dir}"], data)
+    stands_alone = data is None and not plan.plugins and not isinstance(study, Mapping)
+    return Run(start(plan).folder, None if stands_alone else plan)
 
 
 def plan_of(study: Source, overrides: Sequence[str], data: pd.DataFrame | None = None) -> Plan:

@@ -23,9 +23,9 @@ from ..store import provenance
 from ..store.folder import Folder, now
 from ..store.journal import Journal
 from ..store.result import save_result
-from ..store.run import Run
 from .plan import Plan
 from .reporting import report_run
+from .run import Run
 from .verify import study_digest
 
 #: Failures that are no fault of the study, which a resume can therefore get past.

@@ -3,14 +3,14 @@
 import html
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from ..config.tree import escape
 from ..errors import InputError
 from . import predictions
-from .folder import Folder, Stored
+from .folder import Folder
 from .result import Result, load_result
 
 if TYPE_CHECKING:
@@ -70,9 +70,9 @@ class Run:
         return self.folder.read_json("answers.json")
 
     @cached_property
-    def jobs(self) -> list["Run"]:
+    def jobs(self) -> list[Self]:
         """A sweep's runs, in order."""
-        return [Run(job) for job in self.folder.jobs()]
+        return [type(self)(job) for job in self.folder.jobs()]
 
     @property
     def differences(self) -> list[str] | None:
@@ -98,8 +98,3 @@ class Run:
         page = html.escape(self.folder.read("report.html").decode(errors="replace"))
         style = "width:100%;height:44em;border:0"
         return f'<iframe sandbox title="errbar report" srcdoc="{page}" style="{style}"></iframe>'
-
-
-def load(folder: Stored) -> Run:
-    """Open a stored run or sweep."""
-    return Run(Folder.open(folder))

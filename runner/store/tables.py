@@ -21,11 +21,13 @@ def text_columns(table: pd.DataFrame) -> list[str]:
     return [str(name) for name, dtype in table.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, separator: str = ",", decimal: str = ".") -> str:
     safe = table.rename(columns=str)
     for name in text_columns(safe):
-        safe[name] = safe[name].map(_guard, na_action="ignore")
-    return safe.rename(columns=_guard).to_csv(index=False, lineterminator="\n")
+        safe[name] = safe[name].map(_guard, na_action="ignore", decimal=decimal)
+    return safe.rename(columns=_guard).to_csv(
+        index=False, sep=separator, decimal=decimal, lineterminator="\n"
+    )
 
 
 def read_csv(file: Path | IO[bytes], text: Collection[str]) -> pd.DataFrame:
@@ -42,9 +44,9 @@ def read_csv(file: Path | IO[bytes], text: Collection[str]) -> pd.DataFrame:
     return table
 
 
-def _guard(value: Any) -> str:
+def _guard(value: Any, decimal: str = ".") -> str:
     text = str(value)
-    return f"'{text}" if _FORMULA.match(text) else text
+    return f"'{text}" if _FORMULA.match(text.replace(decimal, ".")) else text
 
 
 def _unguard(text: str) -> str:

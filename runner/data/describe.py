@@ -15,7 +15,7 @@ def describe(data: Dataset) -> str:
     if data.groups is not None:
         facts.append(("Groups", f"{data.size_of(data.pool):,} in {quoted(data.group)}, each kept whole"))
     if data.time is not None:
-        facts.append(("Time", quoted(data.time)))
+        facts.append(("Time", data.time))
     if data.predictions:
         facts.append(("Judged", f"the predictions in {listed(data.predictions)}"))
     sections = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -14,13 +15,13 @@ from ..read.sources import Sources, read_sources
 from ..read.stack import Stack
 from ..read.table import Notes, Table
 from ..read.words import counted, listed, quoted
+from .checks import checked
 from .dataset import Dataset, Rows
-from .dependence import acts_as
 from .features import Choices, Features, choose_columns, read_features
 from .given import read_predictions
-from .identity import repeated_identifier, require_idle_counters, settle_identifiers
+from .identity import settle_identifiers
+from .order import note_series
 from .partition import partition, read_groups
-from .screening import screen
 from .target import Target, read_target
 from .times import ROW_ORDER, read_times
 
@@ -32,11 +33,14 @@ def load_dataset(settings: DataSettings, frame: pd.DataFrame | None = None) -> D
     """Read the data that the settings name; `frame` takes the place of `data.path`."""
     notes = Notes()
     sources = read_sources(settings, frame, notes)
+    of_reading = deepcopy(notes)
     data = _build(sources, notes)
-    findings = sorted(
-        [*([] if data.predictions else screen(data)), *notes.findings],
-        key=lambda finding: finding.severity != "warning",
-    )
+    if settled := data.settled:
+        notes = of_reading
+        note_series(settled["time"], notes)
+        sources = replace(sources, settings=sources.settings.model_copy(update=settled))
+        data = replace(_build(sources, notes), settled=settled)
+    findings = sorted(notes.findings, key=lambda finding: finding.severity != "warning")
     return replace(data, findings=tuple(findings), steps=tuple(dict.fromkeys(notes.steps)))
 
 
@@ -90,15 +94,10 @@ def _build(sources: Sources, notes: Notes) -> Dataset:
         test_size=settings.test_size,
         stratify=settings.stratify,
         inputs=sources.inputs,
+        schema=features.schema,
     )
     data = replace(data, unlabelled=_unlabelled(data, stack, target, times, notes))
-    if not data.predictions and not data.time:
-        chosen = {table.columns[position].name for position in choices.named}
-        _check_labels(table, chosen, data, reader)
-        if settings.order is None:
-            counters = [table.columns[j] for j, role in features.left_out.items() if role == "counter"]
-            require_idle_counters(table, counters, data, reader)
-    return data
+    return checked(data, table, choices, features.left_out, reader)
 
 
 def _times(stack: Stack, roles: _Roles, reader: ColumnReader, target: Target) -> np.ndarray | None:
@@ -124,22 +123,6 @@ def _features(
         left_out = " ".join(each.text for each in notes.findings if each.code in ("identifier", "free_text"))
         raise InputError(f"{table.label} has no column left to learn from. {left_out or 'Check data.drop.'}")
     return features
-
-
-def _check_labels(table: Table, chosen: set[str], data: Dataset, reader: ColumnReader) -> None:
-    for column, values in zip(data.columns, data.X.T, strict=True):
-        role = "feature" if column.name in chosen else acts_as(column, values, data)
-        if role == "identifier":
-            cells = table.columns[table.find(column.name, "group")]
-            sign = "since rows with the same value are much alike"
-            raise repeated_identifier(data.name, cells, sign, data.groups, reader.settings)
-        if role == "label" and not column.is_coded:
-            text = (
-                f"The numbers in {quoted(column.name)} act as labels: rows that share one agree on the "
-                "target, and rows with nearby ones do not. If they name kinds, such as districts, add the "
-                "column to data.categories; if they name people, to data.group."
-            )
-            reader.notes.find("numbered_labels", text, "warning")
 
 
 def _unlabelled(data: Dataset, stack: Stack, target: Target, times: np.ndarray | None, notes: Notes) -> Rows:

@@ -15,10 +15,14 @@ def facts_of(context: Context) -> dict[str, Any]:
         task += f", positive '{data.positive}' ({data.y[data.pool].mean():.1%} of rows)"
     groups = f" in {data.size_of(data.pool):,} groups" if data.group else ""
     tested = "" if data.test is None else f" and {len(data.test):,} test rows"
-    spare = f" {len(data.unlabelled):,} more rows have no label." * bool(len(data.unlabelled))
+    spare = f" {len(data.unlabelled):,} more rows have no label." if len(data.unlabelled) else ""
+    used = counted(len(data.columns), "feature")
+    steps = [*data.steps, *preprocess.describe(data.columns)]
+    if data.predictions:
+        used, steps = f"{counted(len(data.predictions), 'column')} of predictions", list(data.steps)
     summary = (
         f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, "
-        f"{counted(len(data.columns), 'feature')}.{spare} Target '{data.target}': {task}. "
+        f"{used}.{spare} Target '{data.target}': {task}. "
         f"Doing nothing scores {metric.label} {number(context.baseline)}."
     )
     return {
@@ -30,5 +34,5 @@ def facts_of(context: Context) -> dict[str, Any]:
         "task": data.task,
         "positive": data.positive,
         "summary": summary,
-        "steps": [*data.steps, *preprocess.describe(data.columns)],
+        "steps": steps,
     }

@@ -49,8 +49,8 @@ def build_given(config: Config, data: Dataset, experiment: type[Experiment]) -> 
     for label, spec in config.models.items():
         if spec != {"kind": "given"} or label not in data.predictions:
             raise InputError(
-                f"models.{label}: with data.predictions nothing is fitted, so a model is one of those columns "
-                f"and has no settings. {suggest('', data.predictions)}"
+                f"models.{label}: with data.predictions nothing is fitted, so a model is one of those "
+                f"columns and has no settings. {suggest('', data.predictions)}"
             )
     if not config.models:
         raise InputError(f"models: none is left to judge. {suggest('', data.predictions)}")

@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -34,8 +35,13 @@ class Loader:
         self._name = secrets.token_hex(8)
 
     def __call__(self, settings: DataSettings) -> Dataset:
-        key = json.dumps((located := locate(settings)).model_dump())
-        if (data := self._kept.pop(key, None)) is None:
+        located = locate(settings)
+        key = json.dumps(located.model_dump(exclude={"test_size"}))
+        data = self._kept.pop(key, None)
+        if data is not None and data.test_size != located.test_size:
+            # Only a split by time is made on loading.
+            data = None if data.time else replace(data, test_size=located.test_size)
+        if data is None:
             with one_thread():
                 data = load_dataset(located, self.frame)
         while len(self._kept) > 1 and sum(each.X.nbytes for each in self._kept.values()) > KEPT_BYTES:

@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..config.objects import with_objects
 from ..config.request import Request
 from ..config.schema import Config
@@ -13,6 +15,7 @@ from ..evaluation.baseline import baseline_score
 from ..read.packaged import locate
 from ..read.settings import DataSettings
 from ..stats.metrics import METRICS, Metric
+from .given import given_models, lacking, require_predictions_for
 from .loader import Loader
 
 TASK_NAME = {"binary": "two classes", "multiclass": "several classes", "regression": "regression"}
@@ -33,14 +36,14 @@ def settle(request: Request, settings: DataSettings, loader: Loader) -> Settled:
     source = _source(request, settings, loader)
     data = loader(source)
     models, by_default = request.models.settle(
-        usual_models(request.config.experiment["name"], data), given_models(source)
+        usual_models(request.config.experiment["name"], data), given_models(data)
     )
     values = {
         "data": locate(source).model_copy(update=data.settled),
         "models": with_objects(models, loader.objects),
     }
     derived = [*(f"data.{key}" for key in data.settled), *(f"models.{label}" for label in by_default)]
-    config = request.config.model_copy(update=values | _scoring(request.config, data))
+    config = request.config.model_copy(update=values | _scoring(request.config, data, list(models)))
     return Settled(config, request.derived + derived, data, source)
 
 
@@ -53,22 +56,19 @@ def usual_models(experiment: str, data: Dataset) -> Any:
     return models
 
 
-def given_models(settings: DataSettings) -> dict[str, dict[str, Any]]:
-    """A model for each column of finished predictions."""
-    return {str(column): {"kind": "given"} for column in settings.predictions}
-
-
 def _source(request: Request, settings: DataSettings, loader: Loader) -> DataSettings:
     """With time there is one test set, so an experiment's small share for many splits does not hold."""
-    if "data.test_size" in request.derived and (settings.time or loader(settings).settled.get("time")):
-        return settings.model_copy(update={"test_size": usual()["test_size"]})
-    return settings
+    for_time = settings.model_copy(update={"test_size": usual()["test_size"]})
+    return for_time if "data.test_size" in request.derived and loader(for_time).time else settings
 
 
-def _scoring(config: Config, data: Dataset) -> dict[str, Any]:
+def _scoring(config: Config, data: Dataset, labels: list[str]) -> dict[str, Any]:
     for_classes = usual(config.experiment["name"]).get("metric") if data.classes else None
-    metric = _metric("metric", config.metric or for_classes or _USUAL_METRIC[data.task], data)
-    others = [_metric("other_metrics", name, data).name for name in config.other_metrics]
+    for_task = _USUAL_METRIC[data.task]
+    if lacking(METRICS[for_task], data, labels):  # predicted labels rank nothing
+        for_task = "accuracy"
+    metric = _metric("metric", config.metric or for_classes or for_task, data, labels)
+    others = [_metric("other_metrics", name, data, labels).name for name in config.other_metrics]
     if isinstance(config.min_effect, float) and config.min_effect >= metric.high - metric.low:
         raise InputError(
             f"min_effect: {metric.label} cannot differ by {config.min_effect:g}. "
@@ -83,7 +83,7 @@ def _scoring(config: Config, data: Dataset) -> dict[str, Any]:
     }
 
 
-def _metric(key: str, typed: str, data: Dataset) -> Metric:
+def _metric(key: str, typed: str, data: Dataset, labels: list[str]) -> Metric:
     name = typed.strip().lower()
     if (metric := METRICS.get("roc_auc" if name == "auc" else name)) is None:
         raise InputError(f"{key}: there is no metric '{name}'. {suggest(name, METRICS)}")
@@ -93,6 +93,9 @@ def _metric(key: str, typed: str, data: Dataset) -> Metric:
             f"{key}: {metric.name} does not suit '{data.target}', which is read as {TASK_NAME[data.task]}. "
             f"Choose from {fitting}, or set data.task."
         )
+    if objection := metric.objection(data.y[~np.isnan(data.y)]):
+        raise InputError(f"{key}: {objection}. Choose another, such as mae.")
+    require_predictions_for(key, metric, data, labels)
     if data.test is not None and math.isnan(baseline_score(data, metric)):
         same = f"are all '{data.classes[data.y[data.test[0]]]}'" if data.classes else "have one value"
         raise InputError(

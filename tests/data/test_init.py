@@ -40,7 +40,7 @@ def test_writes_a_study_and_the_reading(frame, tmp_path, capsys):
 
 
 def test_path_is_relative_to_the_study_and_settings_carry_over(frame, tmp_path):
-    frame.assign(y=np.cos(ROW * 7)).to_csv("t.csv", index=False, sep=";", decimal=",")
+    frame.assign(y=np.cos(ROW**2)).to_csv("t.csv", index=False, sep=";", decimal=",")
     main(["t.csv", "--target", "-1", "data.decimal=,", "--output", "studies/a.yaml"])
     study = yaml.safe_load((tmp_path / "studies" / "a.yaml").read_text())
     assert study["data"] == {"path": "../t.csv", "target": "y", "decimal": ","}

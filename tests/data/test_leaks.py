@@ -263,24 +263,6 @@ def test_an_identifier_that_is_written_once_a_person(load, refusal):
     assert names(load(frame, drop="PatientID")) == ["a", "b"]
 
 
-def test_alike_neighbours(load, noise):
-    walks = noise.assign(y=np.random.default_rng(1).normal(size=N)).cumsum()
-    frame, person = visits()
-    assert "alike_neighbours" in codes(load(walks))
-    assert "alike_neighbours" in codes(load(frame))
-    assert "alike_neighbours" not in codes(load(walks.assign(t=ROW), time="t"))
-    assert codes(load(frame.assign(g=person), group="g")) == []
-    related = noise.assign(b=noise.a + noise.b / 10, y=noise.a + noise.b / 2)
-    for column in ("a", "y"):
-        assert "alike_neighbours" not in codes(load(related.sort_values(column)))
-    assert "alike_neighbours" not in codes(load(load_iris(as_frame=True).frame, target="target"))
-
-
-def test_a_date_that_gives_the_target_away_points_to_data_time(load, noise):
-    series = noise.assign(y=np.sin(ROW / 20), when=pd.date_range("2024-01-01", periods=N))
-    assert "data.time='when'" in load(series).findings[0].text
-
-
 def test_labels_that_predict_well_are_no_identifiers(load):
     rng = np.random.default_rng(0)
     level = rng.integers(40, size=1000)

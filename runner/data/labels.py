@@ -1,13 +1,16 @@
-"""Signs that rows are not independent, which the names of the columns do not give."""
+"""Columns whose values act as labels or as identifiers, whatever they are called."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..read.finding import Finding
 from ..read.identifiers import names_measure
 from .dataset import Column, Dataset, Rows, no_rows
+from .neighbours import roughness
+from .quick import are_kind, random_rows, rank_scores, sample_size
+
+Act = Literal["feature", "label", "identifier"]
 
 _ROWS = 4_000
 _FEWEST_VALUES = 21
@@ -15,7 +18,30 @@ _FEWEST_VALUES = 21
 _PAIRS_A_VALUE = 3
 
 
-def acts_as(column: Column, values: np.ndarray, data: Dataset) -> Literal["feature", "label", "identifier"]:
+def labels_among(data: Dataset) -> Iterator[tuple[Column, Act]]:
+    """The features that act as labels or identifiers."""
+    for j in _suspects(data):
+        if (act := _acts_as(data.columns[j], data.X[:, j], data)) != "feature":
+            yield data.columns[j], act
+
+
+def _suspects(data: Dataset) -> Rows:
+    """The columns of many whole values that a sample does not clear."""
+    rows = random_rows(data.pool, sample_size(data))
+    X = data.X[rows]
+    whole = np.flatnonzero(are_kind(data, "number", "category") & ~(X[:64] % 1 > 0).any(axis=0))
+    order = np.argsort(X.T[whole])
+    moves = np.diff(np.take_along_axis(X.T[whole], order, axis=1))
+    same, apart = moves == 0, moves > 0
+    y = data.y[rows] if data.classes else rank_scores(data.y[rows])
+    gaps = np.diff(y[order]) != 0 if data.classes else np.diff(y[order]) ** 2
+    at_random = 1 - np.sum((np.bincount(y) / len(y)) ** 2) if data.classes else 2 * y.var()
+    agree = (gaps * same).sum(axis=1) <= 0.75 * at_random * same.sum(axis=1)
+    unsettled = (len(rows) < len(data.pool)) & (at_random * same.sum(axis=1) < 50)
+    return whole[(apart.sum(axis=1) >= _FEWEST_VALUES - 1) & (agree | unsettled)]
+
+
+def _acts_as(column: Column, values: np.ndarray, data: Dataset) -> Act:
     """What a column of many repeated values does, whatever it is called.
 
     Rows that share a label agree on the target, and rows with neighbouring labels do not, whereas a
@@ -36,14 +62,14 @@ def acts_as(column: Column, values: np.ndarray, data: Dataset) -> Literal["featu
     error = gaps[np.r_[within, between]].std() * np.sqrt(1 / len(within) + 1 / len(between))
     if np.count_nonzero(gaps[between]) < 10 or across < max(2 * inside, at_random / 2, inside + 5 * error):
         return "feature"
-    others = [j for j in _numbers(data) if data.columns[j] is not column]
-    alike = _roughness(data.X[rows][:, others], within) < 0.5
+    others = [j for j in np.flatnonzero(are_kind(data, "number")) if data.columns[j] is not column]
+    alike = roughness(data.X[rows][:, others], within) < 0.5
     return "identifier" if inside <= across / 100 or 2 * alike.sum() >= max(len(alike), 1) else "label"
 
 
 def _sorted_sample(column: Column, values: np.ndarray, data: Dataset) -> Rows:
     """Rows in the order of their values, and else at random; none unless the column could be a label."""
-    if column.kind not in ("number", "category") or (values[:64] % 1 > 0).any() or names_measure(column.name):
+    if names_measure(column.name):
         return no_rows()
     x = values[data.pool]
     known = x != len(column.levels) if column.is_coded else ~np.isnan(x)
@@ -69,51 +95,3 @@ def _neighbours(x: np.ndarray, units: Rows) -> tuple[Rows, Rows]:
     place = (np.arange(len(x)) - first[level])[1:]
     within = usable & (place > 0) & (place <= _PAIRS_A_VALUE)
     return np.flatnonzero(within), np.flatnonzero(usable & (place == 0))
-
-
-def _numbers(data: Dataset) -> Rows:
-    return np.flatnonzero([column.kind == "number" for column in data.columns])
-
-
-def alike_neighbours(data: Dataset) -> list[Finding]:
-    """A warning where each row all but repeats the one before it, and no sorting explains that."""
-    rows = data.pool[:_ROWS]
-    numbers = _numbers(data)
-    if data.group or data.time or len(rows) < 100 or len(numbers) < 2:
-        return []
-    X, y = data.X[np.ix_(rows, numbers)], data.y[rows].astype(float)
-    apart = np.flatnonzero(np.diff(data.units_of(rows)))
-    if not len(apart) or _roughness(y[:, None], apart)[0] > 0.5 or is_sorted(X).any():
-        return []
-    if data.classes:  # a file that is sorted by class has alike neighbours for that reason
-        for label in np.unique(y):
-            X[y == label] = _centred(X[y == label])
-    elif is_sorted(y[:, None])[0]:
-        return []
-    if np.mean(_roughness(X, apart) < 0.25) < 0.5:
-        return []
-    text = (
-        "Neighbouring rows are much alike, as in a series or in repeated measurements, so a random split "
-        "flatters the scores. Name the time in data.time, or what the rows share in data.group."
-    )
-    return [Finding("alike_neighbours", text, "warning")]
-
-
-def is_sorted(X: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which columns rise, or fall, all the way."""
-    steps = np.diff(X, axis=0)
-    return (steps > 0).any(axis=0) != (steps < 0).any(axis=0)
-
-
-def _roughness(X: NDArray[np.float64], steps: Rows) -> NDArray[np.float64]:
-    """Half von Neumann's ratio, over these steps: 1 for rows in random order, near 0 for a smooth series."""
-    centred = _centred(X)
-    variance = centred.var(axis=0)
-    local = np.mean((centred[steps + 1] - centred[steps]) ** 2, axis=0) / 2
-    return np.divide(local, variance, out=np.ones_like(local), where=variance > 0)
-
-
-def _centred(X: NDArray[np.float64]) -> NDArray[np.float64]:
-    """With 0 where a number is missing."""
-    known = ~np.isnan(X)
-    return np.where(known, X - np.nansum(X, axis=0) / np.maximum(known.sum(axis=0), 1), 0)

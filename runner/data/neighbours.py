@@ -1,0 +1,126 @@
+"""Whether neighbouring rows are alike, and whether the way the table is sorted is the reason."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .quick import Floats, level_means, standardised
+
+Steps = NDArray[np.bool_]
+
+#: A smooth function of the column that a table is sorted by is a cubic over this many rows.
+_PIECE = 100
+#: With fewer values, a column that counts up in each block is as likely a factor of a designed experiment.
+_CLOCK_VALUES = 12
+#: The standard errors by which a correlation must exceed chance.
+_SURE = 3.5
+
+
+def correlation(errors: Floats, steps: Steps) -> float:
+    """How alike the errors are over these steps from one row to the next; 0 where chance could explain it."""
+    before, after = errors[:-1][steps], errors[1:][steps]
+    products = (before * after).sum(axis=1)
+    if products.sum() <= _SURE * np.sqrt(products @ products):
+        return 0.0
+    return float(2 * products.sum() / (np.square(before).sum() + np.square(after).sum()))
+
+
+def roughness(X: Floats, steps: np.ndarray) -> Floats:
+    """Half von Neumann's ratio for each column: 1 for rows in random order, near 0 for a smooth series."""
+    Z = standardised(X)
+    return np.where(Z.any(axis=0), np.square(np.diff(Z, axis=0)[steps]).mean(axis=0) / 2, 1.0)
+
+
+def goes_one_way(values: np.ndarray, slack: float = 0.0) -> bool:
+    """Whether they rise, or fall, in all but this share of the steps in which they move."""
+    steps = np.diff(values)
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return min(up, down) <= slack * (up + down)
+
+
+@dataclass(frozen=True)
+class Sorting:
+    """How some rows are sorted."""
+
+    #: The steps that stay inside a block, which is a run of rows that share the values of `keys`.
+    inside: Steps
+    #: The positions of the columns that make the blocks.
+    keys: list[int]
+    #: A number by which the rows inside each block are sorted.
+    number: Floats | None
+    by_target: bool
+
+    @property
+    def is_clock(self) -> bool:
+        """Whether the number counts up and starts again in each block, as the hour does each day."""
+        if self.number is None or not self.keys or len(np.unique(self.number)) < _CLOCK_VALUES:
+            return False
+        return bool(np.mean(np.abs(np.diff(self.number)[self.inside]) == 1) > 0.9)
+
+    def take_out(self, errors: Floats) -> Floats:
+        """The errors without what follows from the sorting: each block's mean, and a curve in the number."""
+        block = np.r_[0, np.cumsum(~self.inside)]
+        if self.number is None:
+            return errors - level_means(block, errors)
+        sizes = np.bincount(block)
+        place = np.arange(len(block)) - (np.cumsum(sizes) - sizes)[block]
+        pieces = np.ceil(sizes / min(_PIECE, len(block) / 4))[block]
+        piece = np.cumsum(np.r_[False, (np.diff(place * pieces // sizes[block]) != 0) | ~self.inside])
+        return _without_cubics(errors, standardised(self.number[:, None]), piece)
+
+
+def find_sorting(X: Floats, numeric: NDArray[np.bool_], y: np.ndarray, inside: Steps) -> Sorting:
+    """Look for a column that the rows are sorted by, then for one within its blocks, and so on."""
+    moves = np.diff(X, axis=0)
+    changed, keys, by_target = np.abs(moves) > 0, [], False
+    for _ in range(4):
+        found = _block_keys(X, changed, inside)
+        sorted_target = not by_target and _is_sorted_target(y, inside)
+        by_target |= sorted_target
+        up, down = (moves[inside] > 0).sum(axis=0), (moves[inside] < 0).sum(axis=0)
+        fine = np.flatnonzero(numeric & (np.minimum(up, down) == 0) & (up + down > inside.sum() / 2))
+        if len(fine) or not (found or sorted_target):
+            return Sorting(inside, keys, X[:, fine[0]] if len(fine) else None, by_target)
+        keys += found
+        inside = inside & ~changed[:, found].any(axis=1) & ((np.diff(y) == 0) | (not sorted_target))
+    return Sorting(inside, keys, None, by_target)
+
+
+def _block_keys(X: Floats, changed: Steps, inside: Steps) -> list[int]:
+    """The columns in which, inside each block, the rows of each value stand together."""
+    block = np.r_[0, np.cumsum(~inside)]
+    changes = changed[inside].sum(axis=0)
+    slow = np.flatnonzero((changes > 0) & (changes <= inside.sum() / 2))
+    keys = []
+    for j in slow[np.argsort(changes[slow], kind="stable")][:30]:
+        starts = np.r_[True, changed[:, j] | ~inside]
+        runs = block[starts] + 1j * np.nan_to_num(X[starts, j])
+        if len(np.unique(runs)) == len(runs):
+            keys.append(int(j))
+    return keys
+
+
+def _is_sorted_target(y: np.ndarray, inside: Steps) -> bool:
+    """A few steps may go the other way, as where sorted files were joined."""
+    if y.dtype.kind == "i":  # classes may stand in any order
+        _, first, label = np.unique(y, return_index=True, return_inverse=True)
+        y = first[label]
+    steps = np.diff(y)[inside]
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return min(up, down) <= max(3, (up + down) / 100)
+
+
+def _without_cubics(errors: Floats, x: Floats, piece: np.ndarray) -> Floats:
+    """Take a polynomial in `x` out of each piece, by Gram-Schmidt. A short piece gets a lower degree."""
+    errors, x = errors - level_means(piece, errors), x - level_means(piece, x)
+    size = np.bincount(piece)[piece, None]
+    basis: list[Floats] = []
+    for degree in (1, 2, 3):
+        term = x**degree - level_means(piece, x**degree)
+        for each in basis:
+            term = term - each * level_means(piece, each * term)
+        term = term * (size >= 10 * (degree - 1)) / np.sqrt(level_means(piece, term * term) + 1e-30)
+        errors = errors - term * level_means(piece, term * errors)
+        basis.append(term)
+    return errors

@@ -30,6 +30,48 @@ class NumberRule:
     decimal: str | None = None
 
 
+@dataclass(frozen=True)
+class _Mix:
+    """A column's distinct words, of which some are numbers in its usual unit and some are not."""
+
+    numbers: np.ndarray
+    strays: np.ndarray
+    #: How many rows hold each of them.
+    number_rows: np.ndarray
+    stray_rows: np.ndarray
+    unit: str
+    whole: bool
+
+    @property
+    def stray_share(self) -> float:
+        return float(self.stray_rows.sum() / (self.stray_rows.sum() + self.number_rows.sum()))
+
+    @property
+    def repeats(self) -> float:
+        return float(np.r_[self.number_rows, self.stray_rows].mean())
+
+    @property
+    def is_scale(self) -> bool:
+        """A few named steps: 1Story, 1.5Fin and SLvl; or 0, 1, 2 and 3+."""
+        if len(self.numbers) > _FEW_STEPS:
+            return False
+        if self.unit[-1:].isalpha():
+            return self.repeats >= 2
+        return self.whole and self.stray_rows.min() >= 5 and self.stray_share >= 0.05
+
+    @property
+    def is_code(self) -> bool:
+        """Codes of which some are all digits, and too many or too regular for the rest to be slips."""
+        if self.unit or np.mean([bool(_LETTERS_AND_DIGITS.search(word)) for word in self.strays]) <= 0.5:
+            return False
+        lengths = set(map(len, self.numbers))
+        if self.whole and len(lengths) == 1 and min(lengths) >= 5:  # 536365 and C536379
+            return len(self.strays) >= 2
+        if self.repeats >= 5 and not any(" " in word for word in self.strays):  # 250.83 and V57
+            return len(self.strays) >= 10
+        return self.whole and len(self.strays) >= 20 and self.stray_share >= 0.1  # 113803 and PC 17599
+
+
 @dataclass
 class ColumnReader:
     settings: DataSettings
@@ -126,23 +168,15 @@ class ColumnReader:
         if not strays.any():
             return True
         values = np.nan_to_num(np.fmin(*readings.by_mark.values())[fits], posinf=0)
-        whole = bool((values % 1 == 0).all())
-        share = counts[strays].sum() / counts[present].sum()
-        if fits.sum() <= _FEW_STEPS and unit[-1:].isalpha() and counts[present].mean() >= 2:
-            return False  # A few names that begin with digits: 1Story, 1.5Fin, SLvl.
-        if fits.sum() <= _FEW_STEPS and whole and counts[strays].min() >= 5 and share >= 0.05:
-            return False  # A scale with named steps: 0, 1, 2, 3+.
-        if whole and not unit and _are_mixed_codes(words[fits].tolist(), words[strays].tolist(), share):
+        mix = _Mix(
+            words[fits], words[strays], counts[fits], counts[strays], unit, bool((values % 1 == 0).all())
+        )
+        if mix.is_scale or mix.is_code:
             return False
-        in_other_units = numeric.sum() > max(20, 0.9 * present.sum()) and all(
-            " " in w for w in words[present]
-        )
-        return bool(
-            share <= 0.5
-            or in_other_units
-            or fits.sum() > max(10, 2 * strays.sum())
-            or (not whole and numeric.sum() > 0.9 * present.sum())
-        )
+        in_units = numeric.sum() > 20 and all(" " in word for word in words[present])
+        if numeric.sum() > 0.9 * present.sum() and (in_units or not mix.whole):
+            return True  # Amounts, though in several units.
+        return bool(mix.stray_share <= 0.5 or fits.sum() > max(_FEW_STEPS, 2 * strays.sum()))
 
     def _from_words(self, table: Table, cells: Cells, rule: NumberRule) -> NDArray[np.float64]:
         readings, present, unit = self._read(cells), self._present(cells), rule.unit
@@ -215,12 +249,3 @@ def _are_codes(words: list[str]) -> bool:
     if len(lengths) <= 2 and any(map(_PADDED.fullmatch, words)):
         return True
     return max(lengths, default=0) > 15 and all(map(str.isdecimal, words))
-
-
-def _are_mixed_codes(numbers: list[str], strays: list[str], share: float) -> bool:
-    """Codes of which some are all digits: 113803 and PC 17599. Where few have letters, all must be long."""
-    if np.mean([bool(_LETTERS_AND_DIGITS.search(word)) for word in strays]) <= 0.5:
-        return False
-    lengths = {len(word) for word in numbers}
-    of_one_length = len(lengths) == 1 and min(lengths) >= 5
-    return (len(strays) >= 2 and of_one_length) or (len(strays) >= 20 and share >= 0.1)

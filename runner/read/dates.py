@@ -15,13 +15,15 @@ from .words import MISSING_NUMBER, clean, quoted
 Order = Literal["day first", "month first"]
 Days = NDArray[np.float64]
 
-_ISO = re.compile(r"\d{4}-\d\d(-\d\d.*)?|\d{8}(T\d+Z?)?")
+_ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ][\d:.]+ ?(Z|[-+][\d:]+)?)?)?|\d{8}(T\d+Z?)?")
 _CLOCK = re.compile(
     r"(?P<day>.*?)(?:(?P<gap>,? |T)\d\d?:\d\d(?P<seconds>:\d\d)?(?P<fraction>\.\d+)?"
     r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|[-+]\d\d:?\d\d))?(?P<utc> UTC| GMT)?)?"
 )
-#: A weekday, and the ending of 1st or 22nd.
-_ORNAMENT = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(st|nd|rd|th)\b", re.IGNORECASE)
+#: A weekday, and the ending of 1st, 22nd or Sept.
+_ORNAMENT = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |((?<=\d)(st|nd|rd|th)|(?<=sep)t)\b", re.IGNORECASE
+)
 _FIELD = re.compile(r"(\d+|[^\W\d_]+)")
 #: In any hundred years between March 1900 and February 2100.
 _CENTURY_DAYS = 36_525
@@ -119,9 +121,12 @@ def _read_in_one_order(
     days, short = readings[order]
     if (unread := np.isnan(days) & np.array([bool(word) for word in words])).any():
         row = cells.first_row(unread)
+        kinds = (
+            " If these are no dates, add the column to data.categories." if cells.counts.mean() >= 2 else ""
+        )
         raise InputError(
             f"{table.place(cells, row)} is not a date like the others in its column. Mend it, or add it to "
-            f"data.missing.{table.header_hint(row)}"
+            f"data.missing.{kinds}{table.header_hint(row)}"
         )
     for rival, _ in readings.values():
         differs = ~np.isnan(days) & (rival != days)

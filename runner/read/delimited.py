@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -138,8 +139,8 @@ def _read(
     columns = [
         replace(cells_of(name, frame[j]), decimal=mark) for j, name in enumerate(_padded(names, width))
     ]
-    spans = 1 + _count_inside(columns, "\n")
-    first = 1 + layout.start + sum(cell.count("\n") for row in head[: layout.start] for cell in row)
+    spans = 1 + _count_inside(columns, _line_breaks)
+    first = 1 + layout.start + sum(_line_breaks(cell) for row in head[: layout.start] for cell in row)
     table = Table(label, columns, first + np.cumsum(spans) - spans, "line", bool(names), text.separator)
     _refuse_long_lines(table, len(names) or usual)
     _refuse_short_lines(text, table, spans, _used(names) or usual)
@@ -207,11 +208,15 @@ def _as_written(cell: object, mark: str) -> str:
     return spell(cell).replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
-def _count_inside(columns: list[Cells], mark: str) -> np.ndarray:
-    """For each row, how often the mark stands inside its cells."""
+def _line_breaks(word: str) -> int:
+    return word.count("\n") + word.count("\r") - word.count("\r\n")
+
+
+def _count_inside(columns: list[Cells], count: Callable[[str], int]) -> np.ndarray:
+    """For each row, the sum of a count over its words."""
     counts = np.zeros(len(columns[0].values), dtype=np.intp)
     for cells in columns:
-        if cells.words is not None and any(per_word := [word.count(mark) for word in cells.words]):
+        if cells.words is not None and any(per_word := list(map(count, cells.words))):
             counts += np.array(per_word)[cells.values]
     return counts
 
@@ -227,7 +232,7 @@ def _refuse_short_lines(text: _Text, table: Table, spans: np.ndarray, width: int
     suspects = np.flatnonzero(table.columns[width - 1].blank()).tolist()
     if not suspects:
         return
-    inside = _count_inside(table.columns, text.separator)
+    inside = _count_inside(table.columns, lambda word: word.count(text.separator))
     with text.file.text(text.encoding) as file:
         lines = file.readlines()
     for place, row in enumerate(suspects):

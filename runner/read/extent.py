@@ -122,7 +122,21 @@ def tidy(table: Table, notes: Notes) -> Table:
         table = table.take(kept)
     if not len(table):
         raise InputError(f"{table.label} has no rows of data. Give a table with a row for each example.")
-    return _named(without_totals(table, notes) if len(table.columns) > 1 else table)
+    if len(table.columns) > 1:
+        table = without_totals(_without_repeated_header(table, notes), notes)
+    return _named(table)
+
+
+def _without_repeated_header(table: Table, notes: Notes) -> Table:
+    """Files that were joined end to end keep their headers."""
+    if not all(cells.words and cells.name in cells.words for cells in table.columns):
+        return table
+    found = [cells.values == (cells.words or []).index(cells.name) for cells in table.columns]
+    repeats = np.logical_and.reduce(found)
+    if not repeats.any() or repeats.all():
+        return table
+    notes.step(f"Left out {counted(int(repeats.sum()), 'row')} where {table.label} repeats its header.")
+    return table.take(~repeats)
 
 
 def without_empty_columns(table: Table) -> Table:

@@ -59,6 +59,7 @@ CURES = {
         "data.missing=1970-02-30",
         np.nan,
     ),
+    "no dates": (table(["1999-00", "2000-01", "2001-02"] * 2), "", "data.categories", "data.categories=v", 0),
     "century": (table(f"31/01/{year:02}" for year in range(0, 100, 3)), "", "data.drop", "data.drop=v", 0),
     "NA is a label": (
         table(range(6), ["EMEA", "NA", "APAC"]),

@@ -93,6 +93,7 @@ FORMS = {
     "aligned columns and a tab": "".join(
         "  ".join(cell or "?" for cell in row[:3]) + f'\t"{row[3]}"\n' for row in (HEADER, *ROWS)
     ),
+    "header again": text(rows=[HEADER, *ROWS[:4], HEADER, *ROWS[4:]]),
     "spaces between": text(" ", lambda cell: cell or "NA"),
     "aligned columns": text(" ", lambda cell: (cell or "NA").rjust(9)),
     "quotes and spaces between": text(" ", '"{}"'.format),
@@ -277,6 +278,11 @@ def test_a_zip_goes_by_its_one_table(load, refusal):
     records = pd.read_csv(io.StringIO(CSV)).to_json(orient="records")
     assert_is_the_table(load(zipped(**{"t.json": records}), file="t.zip"))
     assert "holds 'a', 'b'" in refusal(zipped(a=CSV, b=CSV), file="t.zip")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])
+def test_line_breaks_in_cells_make_no_line_short(load, end):
+    assert len(load(f'y,note,x\n0,"a,{end}b",\n1,c,2\n0,c,\n1,"a,{end}b",3\n').pool) == 4
 
 
 def test_a_very_long_cell(load):

@@ -135,6 +135,7 @@ def test_categories_by_setting(load, refusal, monkeypatch):
         "%a %d %b %Y",
         "%Y%m%d",
         "%d%b%Y",
+        "%Y-%m-%d %H:%M:%S UTC",
         "%d-%b-%y",
         "%Y/%m/%d %H:%M",
         "%m/%d/%Y %I:%M:%S %p",
@@ -284,6 +285,11 @@ def test_day_and_month_keep_one_order_in_a_column(load, refusal):
     assert "is not a date like the others" in refusal(table(["13/01/2024", "14/01/2024", "01/15/2024"]))
     data = load(table(["13/01/1970", "14/01/1970"]), test=table(["01/02/1970", "02/02/1970"]))
     assert_array_equal(data.X[:, 0], [12, 13, 31, 32])
+
+
+def test_codes_of_which_some_are_numbers(load):
+    codes = [*(f"{250 + i}.{i % 3}" for i in range(40)), *(f"V{50 + i}" for i in range(12))]
+    assert len(load(table(codes * 5, "diagnosis"), order="none").columns[0].levels) == 52
 
 
 def test_identifiers_of_which_some_are_all_digits(load):

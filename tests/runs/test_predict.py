@@ -100,7 +100,8 @@ def test_every_kind_pickles_and_agrees_with_the_command(cli, target, kinds):
         if hasattr(model, "predict_proba"):
             assert_allclose(written[["probability_dear", "probability_fair"]], model.predict_proba(new))
     Path("models").write_bytes(pickle.dumps((models, new, {k: m.predict(new) for k, m in models.items()})))
-    code = "import pickle; m, X, y = pickle.load(open('models', 'rb')); assert all(all(m[k].predict(X) == y[k]) for k in m)"
+    code = "import pickle; models, X, y = pickle.load(open('models', 'rb'))\n"
+    code += "assert all(all(models[kind].predict(X) == y[kind]) for kind in models)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -130,7 +131,7 @@ def test_a_stored_run_asks_for_its_frame_again():
     run = errbar.load(errbar.run(study(["logistic", "tree"]), data=table).path)
     with pytest.raises(errbar.InputError, match="give the same one again as data="):
         run.fit()
-    with pytest.raises(errbar.InputError, match="changed|differ"):
+    with pytest.raises(errbar.InputError, match=r"changed|differ"):
         run.fit(data=flats(seed=3))
     assert len(run.fit("tree", data=table).predict(table)) == 90
 

@@ -288,8 +288,8 @@ def test_day_and_month_keep_one_order_in_a_column(load, refusal):
 
 
 def test_codes_of_which_some_are_numbers(load):
-    codes = [*(f"{250 + i}.{i % 3}" for i in range(40)), *(f"V{50 + i}" for i in range(12))]
-    assert len(load(table(codes * 5, "diagnosis"), order="none").columns[0].levels) == 52
+    codes = [*(f"{250 + i}.{i % 3}" for i in range(40)), *(f"V{50 + i}" for i in range(13))]
+    assert len(load(table(codes * 5, "diagnosis"), order="none").columns[0].levels) == 53
 
 
 def test_identifiers_of_which_some_are_all_digits(load):

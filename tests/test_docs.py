@@ -28,6 +28,9 @@ def test_examples_run(page, cli, real_data):
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":
             exec(text, {})
+        elif language == "yaml" and (named := re.match(r"# (\S+\.yaml)\n", text)):  # for a later command
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(text)
         elif language == "yaml":
             Path("study.yaml").write_text(text)
             assert errbar.run("study.yaml", ["report=false"]).status == "complete"

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..runs.execute import start
 from ..runs.loader import Loader
 from ..runs.plan import make_plan
-from ..runs.settle import given_models, settle
+from ..runs.settle import settle
 from .arguments import parse_arguments
 from .hydra_call import compose_hydra, show_hydra
 from .sweeps import sweep
@@ -42,11 +42,10 @@ def launch(args: list[str]) -> int:
 def _config(job: Asked) -> Tree:
     """With every choice spelled out, in the form of a study file. The data are read only for its models."""
     request = make_request(job.study, job.changes)
-    if (data := request.config.data) and request.models.is_open:
+    if (data := request.config.data) and (request.models.is_open or data.predictions):
         config = settle(request, data, Loader()).config
     else:
-        models, _ = request.models.settle(given=given_models(data) if data else {})
-        config = request.config.model_copy(update={"models": models})
+        config = request.config.model_copy(update={"models": request.models.settle()[0]})
     return config.saved()
 
 

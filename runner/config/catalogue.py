@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import InputError, suggest
 
 CONF = Path(str(import_module("errbar.conf").__file__)).parent
+PRIMARY = CONF / "errbar.yaml"
 SUFFIXES = (".yaml", ".yml")
 
 

@@ -42,7 +42,7 @@ class Part(NamedTuple):
 
 def read_part(place: str, file: Path) -> Part:
     """As in Hydra, the line `# @package _global_` makes a group's file one that may set any key."""
-    values = read_yaml(file)
+    values = {} if file == catalogue.PRIMARY else read_yaml(file)  # every study builds on that already
     if DEFAULTS in values and run_record(file) is not None:  # a run may come from anyone
         raise InputError(f"{file}, {DEFAULTS}: a run's config builds on no other file. Take this key out.")
     is_global = ["@package", "_global_"] in map(str.split, catalogue.comments(file))
@@ -148,6 +148,8 @@ class _Stored:
         for each in (group, ""):
             if found := catalogue.look_up(each, name, self._others(each, name, part)):
                 return found
+        if "\N{NO-BREAK SPACE}" in name:
+            raise InputError(f"{_where(part)}: {name!r} has a no-break space; type a plain one.")
         near = [*catalogue.names("", [beside.parent]), *catalogue.names(group, self.folders)]
         raise InputError(
             f"{_where(part)}: there is no file or {group} called '{name}'. {suggest(name, near)}"

@@ -74,8 +74,7 @@ def _named_config(name: str, folders: Sequence[Path]) -> Path:
     """`--config-name`: a file at the top of a config folder or of the working folder, or else a study."""
     stem = name.removesuffix(".yaml").removesuffix(".yml")
     for group, places in (("", folders or [Path.cwd()]), ("study", folders)):
-        file = catalogue.look_up(group, stem, places)
-        if file and (group or not catalogue.is_packaged(file)):
+        if file := catalogue.look_up(group, stem, places):
             return file
     if os.path.isfile(name):
         return Path(name)

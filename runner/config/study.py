@@ -26,7 +26,7 @@ _TABLES = ".csv .tsv .data .parquet .xlsx .xls .arff .jsonl .gz .zip"
 
 @cache
 def defaults() -> Tree:
-    return read_yaml(catalogue.CONF / "errbar.yaml")["study"]
+    return read_yaml(catalogue.PRIMARY)["study"]
 
 
 def load_study(source: Source, folders: Sequence[Path] = (), given: Collection[str] = ()) -> Tree:

@@ -92,6 +92,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cure = " Use spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        if b"```" in text:
+            cure = " Delete the lines of ```, which only mark code on a page."
         if "\N{NO-BREAK SPACE}".encode() in text:
             cure = " The file has no-break spaces, as text copied from a page does; type plain ones."
         raise InputError(f"{path}{line}: {error.problem}.{cure}") from None

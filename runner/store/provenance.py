@@ -3,21 +3,21 @@
 import platform
 import re
 import subprocess
+import time
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 
 def environment(modules: Iterable[str] = ()) -> dict[str, Any]:
     """`modules` are top-level modules in use beyond errbar's own needs, such as an estimator's."""
-    outside = set(modules) - {"sklearn", "errbar"}
-    owners = metadata.packages_distributions() if outside else {}
-    extra = {name: metadata.version(name) for module in sorted(outside) for name in owners.get(module, [])}
+    outside = frozenset(modules) - {"sklearn", "errbar"}
     return {
-        "versions": {"python": platform.python_version()} | _versions() | extra,
+        "versions": {"python": platform.python_version()} | _versions() | _versions_of(outside),
         "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
-        "git_commit": _git_commit(),
+        "git_commit": _git_commit(Path.cwd(), int(time.monotonic())),
     }
 
 
@@ -34,11 +34,18 @@ def _versions() -> dict[str, str]:
     return {name: metadata.version(name) for name in ["errbar", *names]}
 
 
-def _git_commit() -> str | None:
-    """Of the working folder, where the user's study and plug-ins usually live."""
+@cache
+def _versions_of(modules: frozenset[str]) -> dict[str, str]:
+    owners = metadata.packages_distributions() if modules else {}
+    return {name: metadata.version(name) for module in sorted(modules) for name in owners.get(module, [])}
+
+
+@lru_cache(maxsize=1)
+def _git_commit(folder: Path, second: int) -> str | None:
+    """Of the working folder, where the user's study and plug-ins usually live. Small jobs share an answer."""
     try:
         done = subprocess.run(
-            ["git", "rev-parse", "HEAD"], capture_output=True, text=True, timeout=5, check=True
+            ["git", "rev-parse", "HEAD"], cwd=folder, capture_output=True, text=True, timeout=5, check=True
         )
     except (OSError, subprocess.SubprocessError):
         return None

@@ -35,7 +35,7 @@ TEAM = {
 def write(files):
     for name, text in files.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
+        Path(name).write_text(text, encoding="utf-8")
 
 
 @pytest.fixture(autouse=True)
@@ -122,7 +122,7 @@ def test_each_path_follows_the_file_that_names_it(tmp_path):
 
 @pytest.mark.parametrize("entry", ["higgs", "/study/higgs", {"study": "higgs"}, {"/study@_global_": "higgs"}])
 def test_what_a_study_replaces_leaves_nothing_behind(entry):
-    base = {"defaults": [entry]}
+    base = {"defaults": ["errbar", entry]}
     assert config(base) == config("higgs")
     assert config(base | {"models": ["logistic"]}).models == {"logistic": {"kind": "logistic", "C": math.inf}}
     assert config(base | {"models": {"linear_svm": {"kind": "tree"}}}).models["linear_svm"] == {
@@ -195,6 +195,8 @@ def test_a_global_file_sets_any_key_from_the_command_line():
     [
         ("defaults: [bsae]", "Did you mean 'base'?"),
         ("defaults:\n- data: chrun", "Did you mean 'churn'?"),
+        ("defaults:\n- data:\N{NO-BREAK SPACE}churn", "no-break space"),
+        ("```yaml\ndefaults: [base]\n```", "Delete the lines of ```"),
         ("defaults: [other]", "builds on itself"),
         ("defaults: [_self_, base, _self_]", "Duplicate _self_"),
         ("defaults:\n- data: churn\n  models: stump", "'group: name'"),

@@ -1,8 +1,9 @@
 """A run's saved config, as it may be used here. Its folder may have been moved, or come from anyone."""
 
+import glob
 import os
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -82,14 +83,16 @@ def _plugin_folder(saved: str, record: Tree, config: Tree, folder: Path) -> str:
     return next(filter(os.path.isdir, _places(saved, record, config, folder)), saved)
 
 
-def _places(saved: str, record: Tree, config: Tree, folder: Path) -> list[str]:
+def _places(saved: str, record: Tree, config: Tree, folder: Path) -> Iterator[str]:
     """Where a path may be now: as saved, as it lay relative to the run, or by its name near the run."""
-    from_home = os.path.relpath(saved, str(config.get("output_dir")))
+    yield saved
+    yield os.path.normpath(_home(folder, record) / os.path.relpath(saved, str(config.get("output_dir"))))
     parts = Path(saved.replace("\\", "/")).parts  # it may have been saved on Windows
-    near = [folder, *folder.parents[:LEVELS_UP], Path.cwd()]
-    places = [saved, _home(folder, record) / from_home]
-    places += [base.joinpath(*parts[start:]) for base in near for start in range(len(parts) - 1, 0, -1)]
-    return list(dict.fromkeys(map(os.path.normpath, places)))
+    above = [Path(os.path.normpath(folder)), *Path(os.path.normpath(folder)).parents]
+    for base in [*above[: LEVELS_UP + 1], Path.cwd()]:
+        yield from (str(base.joinpath(*parts[-count:])) for count in range(1, len(parts)))
+    for base in [*above[:2], Path.cwd()]:
+        yield from map(str, sorted(base.glob(f"*/{glob.escape(parts[-1])}")))
 
 
 def _home(folder: Path, record: Tree) -> Path:

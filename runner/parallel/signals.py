@@ -55,10 +55,17 @@ def attentively(work: Callable[[], Value]) -> Value:
         # The work ends at its next Python instruction. A compiled call runs on unheeded until it returns.
         stop = ctypes.py_object(KeyboardInterrupt)
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), stop)
-        _settled(result, 0.3)
+        if not _settled(result, 0.3):
+            _exit_without_unloading()
         raise
     thread.join()
     return result.result()
+
+
+def _exit_without_unloading() -> None:
+    """Python's own exit ends in the unloading of OpenBLAS, which would crash a fit that still runs."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "on_exit"):
+        libc.on_exit(libc["_exit"], None)
 
 
 def _settled(future: Future, seconds: float) -> bool:

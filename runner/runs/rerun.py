@@ -130,8 +130,8 @@ def _jobs(folder: Folder, changes: Tree, command: str) -> list[Job]:
     _check_overrides(jobs, changes)
 
     def here(job: Job) -> Job:
-        # An adaptive sweep's jobs have the records of their own folders, which lie inside the sweep's.
-        path = folder.job(job.number).path if folder.is_sweep and "swept" in job.record else folder.path
+        own = folder.job(job.number) if folder.is_sweep else folder
+        path = (own if "swept" in job.record else folder).path  # the folder whose record the job has
         config = located(job.config, job.record, path, changes)
         return replace(job, config=received(config, job.record, path, changes, command))
 

@@ -1,4 +1,8 @@
-"""Read a column of dates, as days since 1970. A word's shape gives its format, and pandas does the rest."""
+"""Read a column of dates, as days since 1970.
+
+pandas reads each date. What it cannot tell from one alone is settled here for the whole column: whether the
+day or the month comes first, and which century two digits mean.
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -15,20 +19,18 @@ from .words import MISSING_NUMBER, clean, quoted
 Order = Literal["day first", "month first"]
 Days = NDArray[np.float64]
 
-_ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ][\d:.]+ ?(Z|[-+][\d:]+)?)?)?|\d{8}(T\d+Z?)?")
-_CLOCK = re.compile(
-    r"(?P<day>.*?)(?:(?P<gap>,? |T)\d\d?:\d\d(?P<seconds>:\d\d)?(?P<fraction>\.\d+)?"
-    r"(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|[-+]\d\d:?\d\d))?(?P<utc> UTC| GMT)?)?"
+_ORDERS: tuple[Order, ...] = ("day first", "month first")
+_TIME_OF_DAY = re.compile(r"(?:,? |T)(?=\d\d?:\d\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
+#: The other words that give a month and a year. pandas would make a date of far less, such as `3rd`.
+_WHOLE_DATE = re.compile(
+    r"\d{4}([-/.])\d\d?\1\d\d?|\d{4}-\d\d|\d\d/\d{4}|\d{8}(T\d+Z?)?"
+    r"|(?=.*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(.*\d{4}|\d\d?\D{3,}\d\d)",
+    re.IGNORECASE,
 )
-#: A weekday, and the ending of 1st, 22nd or Sept.
-_ORNAMENT = re.compile(
-    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |((?<=\d)(st|nd|rd|th)|(?<=sep)t)\b", re.IGNORECASE
-)
-_FIELD = re.compile(r"(\d+|[^\W\d_]+)")
+_FULL_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)|\d{8}")
 #: In any hundred years between March 1900 and February 2100.
 _CENTURY_DAYS = 36_525
-#: No more formats than this are tried on one column.
-_MOST_FORMATS = 20
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,11 @@ def holds_dates(cells: Cells, missing: frozenset[str], date_format: str | None) 
     """Whether most of a sample of the column's words are dates."""
     pairs = zip(cells.words or (), cells.keys, strict=True)
     sample = [word for word, key in pairs if key not in MISSING_NUMBER and key not in missing][:200]
-    words = [clean(word) for word in sample]
-    if not date_format:  # Bare digits are dates only if all are: see are_compact_dates.
-        words = [word for word in words if not word.isdecimal() and _format(word, "day first")]
-    return len(words) > len(sample) / 2 and any(
-        np.isfinite(_read(words, order, date_format)[0]).sum() > len(sample) / 2
-        for order in _orders(date_format)
-    )
+    # Bare digits are dates only if all are: see are_compact_dates.
+    words = [clean(word) for word in sample if date_format or not word.strip().isdecimal()]
+    if not date_format and not any(_plain(_split(word)[0], "day first") for word in words):
+        return False
+    return any(np.isfinite(days).sum() > len(sample) / 2 for days in _readings(words, date_format).values())
 
 
 def are_compact_dates(cells: Cells, missing: frozenset[str]) -> bool:
@@ -62,17 +62,9 @@ def are_compact_dates(cells: Cells, missing: frozenset[str]) -> bool:
         if not ((sample >= 19000101) & (sample <= 20991231) & (sample == np.floor(sample))).any():
             return False
     days, others = _compact(cells.as_text(), missing)
-    enough = len(days) >= (5 if others else 1)
-    return (
-        enough
-        and len(others) <= 1
-        and all(map(_is_whole, others))
-        and not np.isnan(_parse(days, "%Y%m%d")).any()
-    )
-
-
-def _is_whole(key: str) -> bool:
-    return key.removeprefix("-").isdecimal()
+    if len(days) < (5 if others else 1) or len(others) > 1:
+        return False
+    return all(key.lstrip("-").isdecimal() for key in others) and not np.isnan(_parse(days, "%Y%m%d")).any()
 
 
 def _compact(cells: Cells, missing: frozenset[str]) -> tuple[list[str], list[str]]:
@@ -101,9 +93,10 @@ def apply_dates(
             "" if key in absent else clean(word)
             for word, key in zip(cells.words or (), cells.keys, strict=True)
         ]
-        days, short, order = _read_in_one_order(table, cells, words, date_format, rule.order)
+        days, order = _in_one_order(table, cells, words, date_format, rule.order)
         rule = replace(rule, order=rule.order or order)
-        if short.any():
+        short = np.isfinite(days) & [not _FULL_YEAR.search(_split(word)[0]) for word in words]
+        if short.any() and "%y" in (date_format or "%y").lower():
             years = np.floor(days[short]).astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970
             first = rule.first_year or _first_year(years, table, cells, notes)
             days[short] += (first + (years - first) % 100 - years) // 100 * _CENTURY_DAYS
@@ -112,126 +105,67 @@ def apply_dates(
     return joined(columns), rule
 
 
-def _read_in_one_order(
+def _in_one_order(
     table: Table, cells: Cells, words: list[str], date_format: str | None, usual: Order | None
-) -> tuple[Days, NDArray[np.bool_], Order | None]:
-    """The words' days, which have two-digit years, and the order of day and month if the words show it."""
-    readings = {order: _read(words, order, date_format) for order in _orders(date_format)}
-    order = min(readings, key=lambda order: (np.isnan(readings[order][0]).sum(), order != usual))
-    days, short = readings[order]
+) -> tuple[Days, Order | None]:
+    """The words' days, and the order of day and month if it matters to them."""
+    readings = _readings(words, date_format)
+    order, *others = sorted(readings, key=lambda order: (np.isnan(readings[order]).sum(), order != usual))
+    days, rival = readings[order], readings[others[0] if others else order]
     if (unread := np.isnan(days) & np.array([bool(word) for word in words])).any():
         row = cells.first_row(unread)
-        kinds = (
-            " If these are no dates, add the column to data.categories." if cells.counts.mean() >= 2 else ""
-        )
+        cure = "Mend it, or add it to data.missing."
+        if cells.counts.mean() >= 2:
+            cure += " If these are no dates, add the column to data.categories."
         raise InputError(
-            f"{table.place(cells, row)} is not a date like the others in its column. Mend it, or add it to "
-            f"data.missing.{kinds}{table.header_hint(row)}"
+            f"{table.place(cells, row)} is not a date like the others in its column. "
+            f"{cure}{table.header_hint(row)}"
         )
-    for rival, _ in readings.values():
-        differs = ~np.isnan(days) & (rival != days)
-        if not differs.any():
-            continue
-        if order != usual and not np.isnan(rival[differs]).any():
-            row = cells.first_row(differs)
-            day = _CLOCK.fullmatch(_ORNAMENT.sub("", words[cells.values[row]]))
-            first, second = (_day_format(day["day"] if day else "", each) for each in readings)
-            raise InputError(
-                f"{table.place(cells, row)} may have the day or the month first. "
-                f"Set data.date_format to '{first}' or '{second}'."
-            )
-        return days, short, order
-    return days, short, None
+    differs = ~np.isnan(days) & (rival != days)
+    if differs.any() and order != usual and not np.isnan(rival[differs]).any():
+        row = cells.first_row(differs)
+        _, mark, _, digits = _YEAR_LAST.findall(words[cells.values[row]])[0]
+        year = "%Y" if len(digits) == 4 else "%y"
+        raise InputError(
+            f"{table.place(cells, row)} may have the day or the month first. "
+            f"Set data.date_format to '%d{mark}%m{mark}{year}' or '%m{mark}%d{mark}{year}'."
+        )
+    return days, order if differs.any() else None
 
 
-def _orders(date_format: str | None) -> tuple[Order, ...]:
-    """A format that ends in its year settles the order for every column."""
+def _readings(words: list[str], date_format: str | None) -> dict[Order, Days]:
+    """The words as days, NaN where they are none, in each order that the user's format leaves open."""
     fields = "".join(re.findall("%([dmyY])", date_format or "")).lower()
-    return (
-        ("day first",)
-        if fields == "dmy"
-        else ("month first",)
-        if fields == "mdy"
-        else ("day first", "month first")
-    )
+    orders = {"dmy": _ORDERS[:1], "mdy": _ORDERS[1:]}.get(fields, _ORDERS)
+    # Days and times of day repeat far more often than whole moments, and each is read only once.
+    dates, clocks = zip(*map(_split, words), strict=True) if words else ((), ())
+    time = _parse([f"1970-01-01 {clock}" for clock in clocks], "mixed")
+    given = np.full(len(words), np.nan)
+    if date_format:
+        given = np.fmax(_parse(words, date_format), _parse(list(dates), date_format) + time)
+    readings = {}
+    for order in orders:
+        plain = {date: _plain(date, order) for date in set(dates)}
+        readings[order] = np.where(np.isnan(given), _parse([plain[d] for d in dates], "mixed") + time, given)
+    return readings
 
 
-def _read(words: list[str], order: Order, date_format: str | None) -> tuple[Days, NDArray[np.bool_]]:
-    """The words as days, NaN where they are none, and which of them have two-digit years."""
-    days, short = np.full(len(words), np.nan), np.zeros(len(words), dtype=bool)
-    texts, tried = np.array(words, dtype=object), set()
-
-    def attempt(form: str | None) -> None:
-        if form and form not in tried and len(tried) < _MOST_FORMATS:
-            tried.add(form)
-            unread = np.flatnonzero(np.isnan(days))
-            days[unread] = _parse(texts[unread].tolist(), form)
-            short[unread] = ~np.isnan(days[unread]) & ("%y" in form)
-
-    attempt(date_format)
-    texts[:] = [word if _ISO.fullmatch(word) else _ORNAMENT.sub("", word) for word in words]
-    for i, text in enumerate(texts):
-        if text and np.isnan(days[i]):
-            if date_format and not re.search("%[HIMSfpzZ]", date_format):
-                attempt(_format(text, order, date_format))
-            attempt(_format(text, order))
-    return days, short
+def _split(word: str) -> tuple[str, str]:
+    """The date and the time of day."""
+    date, *clock = _TIME_OF_DAY.split(word, maxsplit=1)
+    return date, clock[0] if clock else "00:00"
 
 
-def _format(word: str, order: Order, day_format: str | None = None) -> str | None:
-    """The format that a date of this shape has, with its time of day."""
-    if not day_format and _ISO.fullmatch(word):
-        return "ISO8601"
-    parts = _CLOCK.fullmatch(_ORNAMENT.sub("", word)) if len(word) < 60 else None
-    if parts is None or not (day := day_format or _day_format(parts["day"], order)):
-        return None
-    if not parts["gap"]:
-        return day
-    clock = ("%I" if parts["half"] else "%H") + ":%M"
-    for name, code in (
-        ("seconds", ":%S"),
-        ("fraction", ".%f"),
-        ("half", "%p"),
-        ("zone", "%z"),
-        ("utc", "%Z"),
-    ):
-        if parts[name]:
-            clock += f" {code}" if parts[name].startswith(" ") else code
-    return day + parts["gap"] + clock
-
-
-def _day_format(day: str, order: Order) -> str | None:
-    """Letters are the month and four digits the year; else the year is last. Points put the day first."""
-    pieces = _FIELD.split(day)
-    fields, marks = pieces[1::2], "".join(pieces[::2])
-    codes = [
-        ("%b" if len(field) == 3 else "%B") if field.isalpha() else "%Y" if len(field) == 4 else ""
-        for field in fields
-    ]
-    named = any(field.isalpha() for field in fields)
-    if (
-        len(fields) not in (2, 3)
-        or marks.strip("-/., ")
-        or (not named and marks not in ("-", "/", "--", "//", ".."))
-    ):
-        return None
-    if "%Y" not in codes:
-        if (
-            len(fields) == 2 or codes[-1] or (marks == ".." and len(day) < 8)
-        ):  # Jan-24 and 1.2.10 are no dates.
-            return None
-        codes[-1] = "%y"
-    if named:
-        rest = ["%d"] * (len(fields) - 2)
-    elif len(fields) == 2:
-        rest = ["%m"]
-    else:
-        month_first = codes[0] == "%Y" or (order == "month first" and marks != "..")
-        rest = ["%m", "%d"] if month_first else ["%d", "%m"]
-    if codes.count("") != len(rest) or len(set(codes) - {""}) != len(fields) - len(rest):
-        return None
-    pieces[1::2] = [code or rest.pop(0) for code in codes]
-    return "".join(pieces)
+def _plain(date: str, order: Order) -> str:
+    """The date in a form that leaves pandas nothing to guess; empty if it is none."""
+    if not (found := _YEAR_LAST.fullmatch(date)):
+        return date if len(date) < 40 and _WHOLE_DATE.fullmatch(date) else ""
+    day, mark, month, year = found.groups()
+    if mark == "." and len(date) < 8:  # A version, such as 1.2.10.
+        return ""
+    if order == "month first" and mark != ".":  # Whoever writes points puts the day first.
+        day, month = month, day
+    return f"{year if len(year) == 4 else '20' + year}-{month:0>2}-{day:0>2}"
 
 
 def _first_year(years: np.ndarray, table: Table, cells: Cells, notes: Notes) -> int:
@@ -257,7 +191,10 @@ def _parse(words: list[str], form: str) -> Days:
     import pandas as pd
 
     try:
-        moments = pd.to_datetime(words, format=form, errors="coerce", utc=True)
+        codes, distinct = pd.factorize(np.array(words, dtype=object))
+        moments = pd.to_datetime(distinct, format=form, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise InputError(f"data.date_format: {error}. Give a format such as '%d/%m/%Y'.") from None
-    return ((moments - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)).to_numpy(np.float64)
+    return ((moments - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)).to_numpy(np.float64)[
+        codes
+    ]

@@ -295,3 +295,7 @@ def test_codes_of_which_some_are_numbers(load):
 def test_identifiers_of_which_some_are_all_digits(load):
     data = load(table(f"C{536365 + i}" if i % 20 == 3 else 536365 + i for i in range(60)))
     assert [column.name for column in data.columns] == ["other"]
+
+
+def test_no_single_date_turns_its_columns_order_round(refusal):
+    assert "line 4: '2024-13-01'" in refusal(table(["2024-01-02", "2024-01-03", "2024-13-01"]))

@@ -143,6 +143,8 @@ def _decision(
     leader: str,
 ) -> str:
     """`gains` are the leader's over each other model."""
+    if score.too_few:
+        return f"Collect more data before you choose: {score.too_few}."
     if weak := context.against_nothing(score):
         return (
             f"Rely on none of these models yet. The best, {leader}, has {context.metric.label} "

@@ -61,10 +61,13 @@ def _pass(data: Dataset, first: Fold) -> tuple[Rows, Rows]:
     return found
 
 
-def half_of(data: Dataset, seed: int, half: int) -> Rows:
-    """Half of the pool, in whole clusters. Halves 2i and 2i + 1 share no row."""
-    side = fold_numbers(data, data.pool, 2, stream(seed, "halves", half // 2), stratify=data.stratify)
-    return data.pool[side == half % 2]
+def half_of(data: Dataset, seed: int, half: int, rows: Rows | None = None) -> Rows:
+    """Half of the pool, or of `rows`, in whole clusters. Halves 2i and 2i + 1 share no row.
+
+    They are not stratified, because the shares of the classes are part of a table's luck.
+    """
+    rows = data.pool if rows is None else rows
+    return rows[fold_numbers(data, rows, 2, stream(seed, "halves", half // 2), stratify=False) == half % 2]
 
 
 def fold_count(data: Dataset, test_size: float) -> int:

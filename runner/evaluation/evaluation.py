@@ -12,14 +12,14 @@ import pandas as pd
 from ..data.dataset import Rows
 from ..models.model import Model
 from ..stats.intervals import fitted, paired
-from ..stats.intervals.bounds import units_df
-from ..stats.intervals.evidence import Evidence
+from ..stats.intervals.cases import clusters_df, count_cases, weighs_classes
+from ..stats.intervals.evidence import Evidence, mean_score
 from ..stats.intervals.interval import Interval
 from ..stats.intervals.procedure import expected_difference, expected_score
 from ..stats.metrics import Metric, Prediction, get_metric
 from .ledger import Ledger
 from .procedure import Procedure
-from .summary import SKETCHED, Summary
+from .summary import Summary, too_few
 
 #: A procedure: itself, its label, or its position.
 Who = Model | Procedure | str | int
@@ -60,9 +60,16 @@ class Evaluation:
         i, metric, chosen = self._position(who), self._metric(metric), self._mask(rows)
         if self.is_one_fit and not self.failed(i):
             y, prediction, *about = self._one_fit(i, chosen)
-            return fitted.fitted_score(metric, y, prediction, *about, method)
+            return fitted.fitted_score(metric, y, prediction, *about, method).lacking(
+                self._too_few(metric, chosen)
+            )
         found = expected_score(self._evidence(i, size, metric, chosen), metric, self._level)
         return _no_bounds(found) if self.fails_most(i, size) else found
+
+    def estimate(self, who: Who, size: int | None = None) -> float:
+        """The score alone, without the work of an interval."""
+        passes = self._summaries(self._position(who), size, self._metric(None), None)
+        return mean_score(np.array([each.score for each in passes]), np.array([each.rows for each in passes]))
 
     def difference(
         self,
@@ -84,6 +91,7 @@ class Evaluation:
         if self.is_one_fit and against is None and not (self.failed(i) or self.failed(j)):
             (y, first, n_classes, _, *about), second = self._one_fit(i, chosen), self._one_fit(j, chosen)[1]
             found = fitted.fitted_difference(metric, y, first, second, n_classes, level, *about)
+            found = found.lacking(self._too_few(metric, chosen))
         else:
             others = chosen if against is None else self._mask(against)
             gap = self._evidence(i, size, metric, chosen) - self._evidence(j, size, metric, others)
@@ -195,36 +203,43 @@ class Evaluation:
 
     def _evidence(self, i: int, size: int | None, metric: Metric, chosen: np.ndarray | None) -> Evidence:
         data, design, ledger = self._data, self._design, self._ledger
-        passes = [
-            ledger.summary(i, number, metric, chosen) if self._counts(number, size) else Summary()
-            for number in self._passes(size)
-        ]
-        halves = {
-            number: ledger.summary(i, number, metric, chosen) for number in self._passes(size, halves=True)
-        }
-        first = dict(zip(self._passes(size)[:SKETCHED], passes, strict=False))
-        tested = self.tested if chosen is None else self.tested[chosen[self.tested]]
+        passes = self._summaries(i, size, metric, chosen)
+        halves = [ledger.summary(i, number, metric, chosen) for number in self._halves()]
+        sketches = [each.sketch for each in passes if each.sketch is not None]
+        flagged = [each.flagged for each in passes if each.flagged is not None]
+        tested = self._among_tested(chosen)
         clusters = None if data.units is None else data.units[tested]
         return Evidence(
             scores=np.array([each.score for each in passes]),
             weights=np.array([each.rows for each in passes], dtype=float),
-            sketches=_two_means(
-                [each.sketch for each in passes if each.sketch is not None], ledger.scoring.buckets.count
-            ),
-            splits=np.concatenate([each.score + self._deviations(n, each) for n, each in first.items()]),
-            halves=np.array([each.score for each in halves.values()]),
-            half_noise=np.array([self._deviations(n, each) for n, each in halves.items()]),
+            sketches=_two_means(sketches, ledger.scoring.buckets.count),
+            sketched=len(sketches),
+            halves=np.array([each.score for each in halves]),
             size=size or max(self.sizes),
             pool=design.pool,
             folds=design.folds,
             bootstrap=design.sampling == "bootstrap",
-            cases=fitted.evidence(metric, data.y[tested], clusters),
-            df=math.inf if clusters is None or not len(tested) else units_df(clusters),
+            cases=min(count_cases(metric, data.y[tested], clusters), float(np.mean(flagged or math.inf))),
+            df=math.inf if clusters is None or not len(tested) else clusters_df(clusters),
+            too_few=self._too_few(metric, chosen),
         )
 
-    def _deviations(self, number: int, summary: Summary) -> np.ndarray:
-        unknown = np.full(len(self._design.passes[number].draws), np.nan)
-        return unknown if summary.deviations is None else summary.deviations
+    def _summaries(
+        self, i: int, size: int | None, metric: Metric, chosen: np.ndarray | None
+    ) -> list[Summary]:
+        return [
+            self._ledger.summary(i, number, metric, chosen) if self._counts(number, size) else Summary()
+            for number in self._passes(size)
+        ]
+
+    def _too_few(self, metric: Metric, chosen: np.ndarray | None) -> str:
+        """Some of the rows may well be all of one class, unless the metric weighs classes."""
+        if (lacking := too_few(self._data, self.tested)) or chosen is None:
+            return lacking
+        return too_few(self._data, self._among_tested(chosen), by_class=weighs_classes(metric))
+
+    def _among_tested(self, chosen: np.ndarray | None) -> Rows:
+        return self.tested if chosen is None else self.tested[chosen[self.tested]]
 
     def _counts(self, number: int, size: int | None) -> bool:
         """A pass counts unless some procedure that mostly works failed on most of it."""
@@ -232,9 +247,12 @@ class Evaluation:
         lost = np.flatnonzero(failed[:, self._design.passes[number].draws].mean(axis=1) > 0.5)
         return all(self.fails_most(int(i), size) for i in lost)
 
-    def _passes(self, size: int | None, *, halves: bool = False) -> list[int]:
-        key = size or max(self.sizes), halves
+    def _passes(self, size: int | None) -> list[int]:
+        key = size or max(self.sizes), False
         return [number for number, each in enumerate(self._design.passes) if (each.size, each.on_half) == key]
+
+    def _halves(self) -> list[int]:
+        return [number for number, each in enumerate(self._design.passes) if each.on_half]
 
     def _draws(self, size: int | None) -> range:
         return self._design.positions(size or max(self.sizes))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.dataset import Dataset, Rows
+from ..stats.intervals import cases
 from ..stats.intervals.sketch import assign_buckets, sketch
 from ..stats.metrics import Metric, Prediction
 from ..stats.metrics.passes import score_pass
@@ -20,8 +21,8 @@ class Summary(NamedTuple):
     score: float = np.nan
     rows: int = 0
     sketch: np.ndarray | None = None
-    #: For each of the pass's draws, its score less the pass's; NaN if it is left out.
-    deviations: np.ndarray | None = None
+    #: The rows that it flagged, where the metric rests on those alone.
+    flagged: float | None = None
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,18 @@ def summarise(
     if not used:
         return Summary()
     rows, joined = np.concatenate([tests[j] for j in used]), Prediction.joined([predictions[j] for j in used])
-    detailed = len(tests) > 1 if which.on_half else which.number < SKETCHED
+    detailed = not which.on_half and which.number < SKETCHED
     sizes = [len(tests[j]) for j in used]
     found = score_pass(metric, data.y[rows], joined, sizes, len(data.classes), influence=detailed)
     if found.influence is None:
         return Summary(found.score, len(rows))
-    deviations = np.full(len(tests), np.nan)
-    deviations[used] = found.deviations
     sketched = sketch(found.influence, buckets.of_row[rows], buckets.count, grouped=data.units is not None)
-    return Summary(found.score, len(rows), sketched, deviations)
+    flagged = cases.count_flagged(metric, joined, len(data.classes))
+    return Summary(found.score, len(rows), sketched, flagged if flagged < len(rows) else None)
+
+
+def too_few(data: Dataset, tested: Rows, *, by_class: bool = True) -> str:
+    """What a verdict on these held-out rows would lack, as a clause; else nothing."""
+    noun = "group" if data.group else "row" if data.units is None else "distinct row"
+    clusters = None if data.units is None else data.units[tested]
+    return cases.too_few(data.y[tested], data.classes if by_class else (), clusters, noun)

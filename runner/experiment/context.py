@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..evaluation import design as designs
 from ..evaluation.baseline import baseline_score
 from ..evaluation.halves import add_halves
+from ..evaluation.summary import too_few
 from ..models.model import Model
 from ..read.finding import Finding
 from ..report import wording
@@ -223,14 +224,16 @@ class Context:
         """One fitted model's score on these test rows, with an interval that respects groups and time."""
         y, n_classes, units, ordered = self._about(test)
         metric = get_metric(metric) if isinstance(metric, str) else metric or self.metric
-        return fitted.fitted_score(metric, y, prediction, n_classes, self.level, units, ordered, method)
+        found = fitted.fitted_score(metric, y, prediction, n_classes, self.level, units, ordered, method)
+        return found.lacking(too_few(self.data, test))
 
     def fitted_difference(
         self, test: Rows, a: Prediction, b: Prediction, level: float | None = None
     ) -> Interval:
         """The gain of fitted model `a` over `b` on the same test rows, signed so that more is better."""
         y, n_classes, units, ordered = self._about(test)
-        return fitted.fitted_difference(self.metric, y, a, b, n_classes, level or self.level, units, ordered)
+        found = fitted.fitted_difference(self.metric, y, a, b, n_classes, level or self.level, units, ordered)
+        return found.lacking(too_few(self.data, test))
 
     def corrected_winner(
         self, rows: Rows, predictions: list[Prediction], gap: selection.Gap | None = None

@@ -91,6 +91,8 @@ def judge(gain: Interval, min_effect: float, size: int, unit: str) -> tuple[Verd
         return verdict, f"That is more than {bar}."
     if verdict == "no":
         return verdict, f"That is {'too steady to be chance, but ' if is_real else ''}less than {bar}."
+    if gain.too_few:
+        return verdict, f"That settles nothing: {gain.too_few}."
     if not math.isfinite(gain.high - gain.low):
         return verdict, "There is too little to go on for an interval."
     if abs(gain.estimate) < DUST:

@@ -108,10 +108,10 @@ def test_unlabelled_rows_from_the_test_period_never_reach_training():
 def test_a_handful_of_missed_positives_settles_nothing(metric):
     frame = customers(800).assign(y=np.arange(800) % 100 == 0)
     run = errbar.run(COMPARE, ["models=[logistic,baseline]", f"metric={metric}"], data=frame)
-    assert run.answers["answers"][0]["answer"] == "unclear"
-    assert run.tables["scores"]["high"].min() == pytest.approx(
-        binomtest(0, 8).proportion_ci(method="wilson").high
-    )
+    (answer,) = run.answers["answers"]
+    assert answer["answer"] == "unclear" and "8 rows of 'True' to test on are too few" in answer["text"]
+    room = binomtest(0, 8).proportion_ci(method="wilson").high
+    assert run.tables["scores"]["high"].min() >= 0.999 * room
 
 
 def test_one_rare_class_does_not_unbound_a_macro_average():

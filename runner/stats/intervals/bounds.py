@@ -35,33 +35,24 @@ def sketch_df(sketch: np.ndarray) -> float:
     return 2 / max(unevenness, 2 / (len(sketch) - 1))
 
 
-def units_df(units: np.ndarray) -> float:
-    """The most degrees of freedom that rows in these units can give: Kish's effective number, less one.
-
-    It is at least 2, since a jackknife already overstates the variance where one unit holds most rows.
-    """
-    sizes = np.unique(units, return_counts=True)[1]
-    return max(len(units) ** 2 / float(sizes @ sizes) - 1, 2.0)
-
-
 def critical(level: float, df: float = np.inf) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(df, (1 + level) / 2))
 
 
-def unseen_share(units: float, level: float) -> float:
+def unseen_share(cases: float, level: float) -> float:
     """The share of all cases that a sample of this many could miss altogether: Wilson's bound for 0 of n."""
-    return critical(level) ** 2 / (units + critical(level) ** 2)
+    return critical(level) ** 2 / (cases + critical(level) ** 2)
 
 
 def score_interval(
-    estimate: float, variance: Variance, metric: Metric, units: float, level: float, method: str
+    estimate: float, variance: Variance, metric: Metric, cases: float, level: float, method: str
 ) -> Interval:
     """A t interval on the scale where the score is least skewed: logit between two limits, log beside one.
 
-    A classifier's always leaves room for cases that so few `units` could have missed, and that might score
-    anything from 0 to 1. Without that, a model that gets five positives all right, or all wrong, seems sure.
+    A classifier's always leaves room for cases that so few `cases` could have missed, and that might score
+    anything at all. Without that, a model that gets five positives all right, or all wrong, seems sure.
     """
     from scipy.special import expit, logit
 
@@ -79,24 +70,37 @@ def score_interval(
         else:
             low, high = metric.high - below * np.exp(-reach / below)
     if "regression" not in metric.tasks:
-        unseen = unseen_share(units, level)
-        low, high = min(low, estimate * (1 - unseen)), max(high, estimate + (1 - estimate) * unseen)
+        unseen = unseen_share(cases, level)
+        # A missed case that turns into a hit counts twice in F1.
+        rise = 2 * unseen / (1 + unseen) if metric.name == "f1" else unseen
+        low, high = (
+            min(low, estimate * (1 - unseen)),
+            max(high, estimate + (_one_case(metric) - estimate) * rise),
+        )
     return Interval(estimate, float(low), float(high), level, method)
 
 
 def gain_interval(
-    gain: float, variance: Variance, metric: Metric, units: float, level: float, method: str
+    gain: float, variance: Variance, metric: Metric, cases: float, level: float, method: str
 ) -> Interval:
-    """A t interval and test. Classifiers that never differed may still differ on cases that were not seen."""
+    """A t interval and test. Classifiers that seldom or never differed may still differ on unseen cases."""
     from scipy.special import stdtr
 
     if np.isnan(gain + variance.value):
         return Interval(gain, np.nan, np.nan, level, method, np.nan)
     error, df = np.sqrt(variance.value), variance.df
-    if error <= 1e-12 * abs(gain) and "regression" not in metric.tasks:
-        error, df = unseen_share(units, level) / critical(level), np.inf
+    if "regression" not in metric.tasks:
+        if error <= 1e-12 * abs(gain):
+            error, df = _one_case(metric) * unseen_share(cases, level) / critical(level), np.inf
+        if metric.needs == "value":  # labels move a score in steps of a whole case
+            error = max(error, _one_case(metric) / max(cases, 1))
     p = 2 * stdtr(df, -abs(gain) / error) if error else gain == 0
     reach, span = critical(level, df) * error, metric.high - metric.low
     return Interval(
         gain, float(max(gain - reach, -span)), float(min(gain + reach, span)), level, method, float(p)
     )
+
+
+def _one_case(metric: Metric) -> float:
+    """From a classifier's best case to its worst. A probability that is plainly wrong costs about 1."""
+    return 1.0 if metric.needs == "proba" else metric.high - metric.low

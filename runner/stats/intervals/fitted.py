@@ -1,27 +1,17 @@
 """Intervals about a fitted model, from one test set. They say nothing of other training samples."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ...errors import InputError, suggest
 from ..metrics import Metric, Prediction
-from .bounds import (
-    UNKNOWN,
-    Variance,
-    critical,
-    gain_interval,
-    score_interval,
-    sketch_df,
-    total,
-    units_df,
-    unseen_share,
-)
+from .bounds import UNKNOWN, Variance, critical, gain_interval, score_interval, sketch_df, total, unseen_share
+from .cases import clusters_df, count_cases, count_flagged, weighs_classes
 from .interval import Interval
 from .sketch import assign_buckets, sketch
 
 PROPORTION_METHODS = {"wilson": "Wilson", "wald": "Wald", "exact": "Clopper-Pearson"}
-RESAMPLES = 500
+#: With this many rows of each class, DeLong's test takes the normal distribution, as it was published.
+MANY = 100
 
 
 def proportion(p: float, n: float, level: float, method: str = "wilson") -> Interval:
@@ -56,27 +46,21 @@ def fitted_score(
     prediction: Prediction,
     n_classes: int,
     level: float,
-    units: np.ndarray | None = None,
+    clusters: np.ndarray | None = None,
     ordered: bool = False,
     method: str = "wilson",
 ) -> Interval:
-    """The score on new rows: by `method` for a share of independent rows, else by DeLong or resampling.
+    """The score on new rows: by `method` for a share of independent rows, else from the rows' influence.
 
-    `units` says which rows belong together, and `ordered` that they come in time order.
+    `clusters` says which rows belong together, and `ordered` that they come in time order.
     """
     estimate = metric.score(y, prediction, n_classes)
     trials = _trials(metric, y, prediction, n_classes)
-    if trials is not None and _independent(units, ordered):
+    if trials is not None and trials.any() and _independent(clusters, ordered):
         return proportion(estimate, int(trials.sum()), level, method)
-    variance, name = _variance(
-        metric,
-        y,
-        lambda rows: metric.score(y[rows], prediction.take(rows), n_classes),
-        metric.influence(y, prediction, n_classes),
-        units,
-        ordered,
-    )
-    return score_interval(estimate, variance, metric, evidence(metric, y, units), level, name)
+    variance, name = _variance(metric, y, metric.influence(y, prediction, n_classes), clusters, ordered)
+    cases = min(count_cases(metric, y, clusters), count_flagged(metric, prediction, n_classes))
+    return score_interval(estimate, variance, metric, cases, level, name)
 
 
 def fitted_difference(
@@ -86,45 +70,29 @@ def fitted_difference(
     b: Prediction,
     n_classes: int,
     level: float,
-    units: np.ndarray | None = None,
+    clusters: np.ndarray | None = None,
     ordered: bool = False,
 ) -> Interval:
     """The gain of `a` over `b` on new rows, signed so that more is better."""
-    if metric.name in ("accuracy", "error") and _independent(units, ordered):
+    if metric.name in ("accuracy", "error") and len(y) and _independent(clusters, ordered):
         return _mcnemar(y == a.value, y == b.value, level)
-
-    def gain(rows: np.ndarray) -> float:
-        first, second = (metric.score(y[rows], model.take(rows), n_classes) for model in (a, b))
-        return metric.sign * (first - second)
-
+    scores = [metric.score(y, model, n_classes) for model in (a, b)]
     influences = [metric.influence(y, model, n_classes) for model in (a, b)]
-    variance, name = _variance(metric, y, gain, influences[0] - influences[1], units, ordered)
-    count = evidence(metric, y, units)
-    if n_classes and variance.value > 0:
+    variance, name = _variance(metric, y, influences[0] - influences[1], clusters, ordered)
+    cases = min(
+        count_cases(metric, y, clusters), *(count_flagged(metric, each, n_classes) for each in (a, b))
+    )
+    if weighs_classes(metric) and variance.value > 0:
         # A model that treats its few positives all alike shows no variance, though it has some.
-        for model, influence in zip((a, b), influences, strict=True):
-            score = metric.score(y, model, n_classes)
-            least = unseen_share(count, level) * max(min(score, 1 - score), 0) / critical(level)
+        for score, influence in zip(scores, influences, strict=True):
+            least = unseen_share(cases, level) * min(score, 1 - score) / critical(level)
             variance = total(variance, Variance(max(least**2 - influence.var() / len(y), 0), np.inf))
-    return gain_interval(gain(np.arange(len(y))), variance, metric, count, level, f"paired {name}")
+    gain = metric.sign * (scores[0] - scores[1])
+    return gain_interval(gain, variance, metric, cases, level, f"paired {name}")
 
 
-def evidence(metric: Metric, y: np.ndarray, units: np.ndarray | None) -> float:
-    """The independent cases that a score rests on: for a metric that weighs classes, the rarest class's.
-
-    A unit's rows are neither one case nor all separate ones, so this is the geometric mean of the two counts.
-    """
-    units = np.arange(len(y)) if units is None else units
-    pooled = "regression" in metric.tasks or metric.needs == "proba" or metric.name in ("accuracy", "error")
-    sets = [units] if pooled else [units[y == label] for label in np.unique(y)]
-    counts = np.sqrt([len(np.unique(each)) * len(each) for each in sets])
-    if len(counts) > 2:  # Each class is only its part of an average, and could miss about 4 / (count + 4).
-        return float(1 / np.mean(1 / (counts + 4)) - 4)
-    return float(min(counts, default=0.0))
-
-
-def _independent(units: np.ndarray | None, ordered: bool) -> bool:
-    return not ordered and (units is None or len(np.unique(units)) == len(units))
+def _independent(clusters: np.ndarray | None, ordered: bool) -> bool:
+    return not ordered and (clusters is None or len(np.unique(clusters)) == len(clusters))
 
 
 def _trials(metric: Metric, y: np.ndarray, prediction: Prediction, n_classes: int) -> np.ndarray | None:
@@ -137,63 +105,55 @@ def _trials(metric: Metric, y: np.ndarray, prediction: Prediction, n_classes: in
 
 
 def _variance(
-    metric: Metric,
-    y: np.ndarray,
-    statistic: Callable[[np.ndarray], float],
-    influence: np.ndarray,
-    units: np.ndarray | None,
-    ordered: bool,
+    metric: Metric, y: np.ndarray, influence: np.ndarray, clusters: np.ndarray | None, ordered: bool
 ) -> tuple[Variance, str]:
-    """The sampling variance of `statistic(rows)`, and its method's name.
+    """The sampling variance of a score in which the rows have this influence, and the method's name.
 
-    DeLong et al. (1988) for the AUC of independent rows, and a jackknife for groups. Otherwise a bootstrap of
-    buckets of rows, or of blocks in time (Carlstein, 1986). All run low when only a handful of units hold the
-    rarer class.
+    To first order a resampled score is a sum of influences, so its variance needs no resampling. All the
+    methods run low when only a handful of clusters hold the rarer class.
     """
-    independent = _independent(units, ordered)
-    delong = independent and metric.name == "roc_auc"
-    name = "bootstrap" if independent else "block bootstrap" if ordered else "cluster jackknife"
-    buckets, count = assign_buckets(np.arange(len(y)) if units is None else units, ordered)
-    if count < 2 or np.isnan(influence).any():
-        return UNKNOWN, "DeLong" if delong else name
-    if units is not None and not independent and not ordered:
-        found = _jackknife(statistic, influence, buckets, count)
+    if ordered:
+        blocks = np.arange(len(y)) if clusters is None else clusters
+        return _jackknife(influence, *assign_buckets(blocks, ordered=True)), "linearised block bootstrap"
+    if clusters is not None and not _independent(clusters, ordered):
+        found = _jackknife(influence, *assign_buckets(clusters))
         # Large groups that happen to be easy make a skewed loss and its variance look small together.
-        return found._replace(df=min(found.df, units_df(units))) if metric.unbounded else found, name
-    df = sketch_df(sketch(influence, buckets, count))
-    if delong:
-        peers = np.bincount(y.astype(np.intp))[y.astype(np.intp)]
-        if peers.min() < 2 and len(np.unique(y)) == 2:
-            return UNKNOWN, "DeLong"
-        return Variance(np.square(influence) @ (peers / np.maximum(peers - 1, 1)) / len(y) ** 2, df), "DeLong"
-    rows = np.arange(len(y))
-    weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    values = [statistic(rows.repeat(weight[buckets])) for weight in weights]
-    return Variance(float(np.nanvar(values, ddof=1)) * count / (count - 1), df), name
+        df = min(found.df, clusters_df(clusters)) if metric.unbounded and len(y) else found.df
+        return found._replace(df=df), "cluster jackknife"
+    if metric.name == "roc_auc":
+        return _delong(y.astype(np.intp), influence), "DeLong"
+    return _jackknife(influence, np.arange(len(y)), len(y)), "linearised bootstrap"
 
 
-def _jackknife(
-    statistic: Callable[[np.ndarray], float], influence: np.ndarray, buckets: np.ndarray, count: int
-) -> Variance:
+def _delong(y: np.ndarray, influence: np.ndarray) -> Variance:
+    """DeLong et al. (1988)."""
+    peers = np.bincount(y)[y]
+    if len(y) < 2 or (peers.min() < 2 and len(np.unique(y)) == 2):
+        return UNKNOWN
+    value = np.square(influence) @ (peers / np.maximum(peers - 1, 1)) / len(y) ** 2
+    return Variance(value, np.inf if peers.min() >= MANY else sketch_df(influence))
+
+
+def _jackknife(influence: np.ndarray, buckets: np.ndarray, count: int) -> Variance:
     """The variance from leaving out each bucket in turn (CR3), but no less than that of independent rows.
 
-    A bootstrap runs far too low where groups are few or uneven (MacKinnon, Nielsen and Webb, 2023). A bucket
-    without which the score is undefined counts by its influence.
+    For equal buckets it is the bootstrap's. That runs far too low where they are few and uneven (MacKinnon,
+    Nielsen and Webb, 2023).
     """
-    n, without = len(buckets), [statistic(np.flatnonzero(buckets != each)) for each in range(count)]
-    changes = statistic(np.arange(n)) - np.array(without)
-    linear = np.bincount(buckets, influence) / (n - np.bincount(buckets))
-    changes = np.where(np.isnan(changes), linear, changes)
-    value = max(changes @ changes * (count - 1) / count, influence.var(ddof=1) / n)
+    if count < 2:
+        return UNKNOWN
+    changes = sketch(influence, buckets, count, grouped=True)
+    value = np.maximum(changes @ changes * count / (count - 1), influence.var(ddof=1) / len(influence))
     return Variance(float(value), sketch_df(changes))
 
 
 def _mcnemar(a_right: np.ndarray, b_right: np.ndarray, level: float) -> Interval:
     """McNemar's mid-p test (Fagerland et al., 2013), with the interval of Bonett and Price (2012).
 
-    The two are separate approximations, and can disagree when p is very near 1 - level.
+    The two can disagree about zero when p is very near 1 - level. The end that is nearer zero is then the
+    one that the test implies (Miettinen, 1976).
     """
-    from scipy.special import bdtr
+    from scipy.special import bdtr, ndtri
 
     wins, losses, n = int(np.sum(a_right & ~b_right)), int(np.sum(b_right & ~a_right)), len(a_right)
     fewer, differing = min(wins, losses), wins + losses
@@ -201,4 +161,8 @@ def _mcnemar(a_right: np.ndarray, b_right: np.ndarray, level: float) -> Interval
     centre = (wins - losses) / (n + 2)
     reach = critical(level) * np.sqrt(((differing + 2) / (n + 2) - centre**2) / (n + 2))
     low, high = np.clip([centre - reach, centre + reach], -1, 1).tolist()
-    return Interval((wins - losses) / n, low, high, level, "mid-p McNemar", min(float(p), 1.0))
+    gain, p = (wins - losses) / n, min(float(p), 1.0)
+    if (p < 1 - level) != (low > 0 or high < 0):
+        end = gain * (1 - critical(level) / float(ndtri(1 - p / 2)))
+        low, high = (end, high) if gain > 0 else (low, end)
+    return Interval(gain, low, high, level, "mid-p McNemar", p)

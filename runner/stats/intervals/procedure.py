@@ -7,64 +7,96 @@ from .bounds import UNKNOWN, Variance, gain_interval, score_interval, sketch_df,
 from .evidence import Evidence
 from .interval import Interval
 
-METHOD = "corrected resampled t"
-#: Draws that overlap by a share r have r ** ORDER of their variance in common: 1 is exact for a mean of the
-#: training rows, 2 for a score at its optimum.
+METHOD = "cross-validated t"
+METHOD_ON_ONE_TEST_SET = "resampled t"
+#: The halves that measure a table's luck in full. Each that was not run counts as the most that is usual.
+HALVES = 16
+#: With one test set, draws that overlap by a share r have r ** ORDER of their variance in common: 1 is exact
+#: for a mean of the training rows, and 2 for a score at its optimum.
 ORDER = 1.25
 
 
 def expected_score(evidence: Evidence, metric: Metric, level: float) -> Interval:
-    return score_interval(evidence.estimate, _variance(evidence), metric, evidence.cases, level, METHOD)
+    variance = _variance(evidence, metric)
+    found = score_interval(evidence.estimate, variance, metric, evidence.cases, level, _method(evidence))
+    return found.lacking(evidence.too_few)
 
 
 def expected_difference(gap: Evidence, metric: Metric, level: float) -> Interval:
     """From one procedure's evidence less another's: the first one's gain, signed so that more is better."""
-    return gain_interval(
-        metric.sign * gap.estimate, _variance(gap), metric, gap.cases, level, f"paired {METHOD}"
-    )
+    gain, variance = metric.sign * gap.estimate, _variance(gap, metric)
+    found = gain_interval(gain, variance, metric, gap.cases, level, f"paired {_method(gap)}")
+    return found.lacking(gap.too_few)
 
 
-def _variance(evidence: Evidence) -> Variance:
-    found = _of_one_test_set(evidence) if evidence.folds == 1 else _of_passes(evidence)
-    return found._replace(df=min(found.df, evidence.df))
+def overlap_too_much(size: int, pool: int, bootstrap: bool) -> bool:
+    """Whether draws of this size from one pool are too alike to show how training samples differ."""
+    return size > (2 * pool if bootstrap else pool / 2)
+
+
+def _method(evidence: Evidence) -> str:
+    return METHOD if evidence.folds > 1 else METHOD_ON_ONE_TEST_SET
+
+
+def _variance(evidence: Evidence, metric: Metric) -> Variance:
+    buckets = evidence.sketches.shape[1]
+    if not evidence.sketched or buckets < 2:
+        return UNKNOWN
+    found = _of_passes(evidence) if evidence.folds > 1 else _of_one_test_set(evidence)
+    # A loss without limit is skewed: when the large clusters are easy ones, every part runs low together.
+    return found._replace(df=min(found.df, buckets - 1, evidence.df if metric.unbounded else np.inf))
 
 
 def _of_passes(evidence: Evidence) -> Variance:
-    """The largest of three readings: over the rows, over the splits (Nadeau and Bengio, 2003), and between
-    disjoint halves of the table."""
-    splits, sketch = evidence.splits[np.isfinite(evidence.splits)], evidence.sketches.mean(axis=0)
-    if len(splits) < 2 or np.isnan(sketch).any():
-        return UNKNOWN
-    readings = [
-        Variance(sketch @ sketch, sketch_df(sketch)),
-        Variance(splits.var(ddof=1) * (1 / len(splits) + 1 / (evidence.folds - 1)), len(splits) - 1),
-    ]
-    if len(gaps := _gaps(evidence)):
-        readings.append(Variance(np.mean(gaps**2) / 4, readings[1].df))
-    return max(readings)
+    """Midway between two readings that bracket the variance, and no less than one pass's rows show.
+
+    Taking the held-out rows as independent reads too low: each also trains the fits that the others test,
+    which can double the variance (Bengio and Grandvalet, 2004). The scatter of the same estimate over
+    halves of the table sees that, and reads too high (Efron and Stein, 1981).
+    """
+    shared, own, df = _rows(evidence)
+    one_pass, all_passes = shared + own, shared + own / evidence.sketched
+    halves = _known(evidence.halves)
+    measured = min(len(halves) / HALVES, 1) if len(halves) > 1 else 0
+    by_halves = (measured and measured * halves.var(ddof=1)) + (1 - measured) * 2 * one_pass
+    luck = max((all_passes + by_halves) / 2 - one_pass, 0)
+
+    # A small sample shares little with the next one, so its luck shows between the passes instead.
+    scores, share = _known(evidence.scores), min(evidence.size / evidence.pool, 1)
+    sampling = scores.var(ddof=1) / len(scores) if len(scores) > 1 else one_pass
+    return total(Variance(one_pass, df), Variance(share * luck + (1 - share) * sampling, HALVES - 1))
 
 
 def _of_one_test_set(evidence: Evidence) -> Variance:
     """From the finite test rows, the finite draws and the finite training pool."""
-    scores, (even, odd) = evidence.scores[np.isfinite(evidence.scores)], evidence.sketches
-    if not len(scores) or len(even) < 2 or np.isnan(even).any():
-        return UNKNOWN
-    test = Variance(max(even @ odd, 0) * len(even) / (len(even) - 1), sketch_df(even + odd))
+    scores, (shared, own, df) = _known(evidence.scores), _rows(evidence)
+    test = Variance(max(shared, 0), df)
     if len(evidence.scores) == 1:
         return test
     if len(scores) < 2:
         return UNKNOWN
     share, spread = evidence.size / evidence.pool, scores.var(ddof=1)
-    overlap = share / (1 + share) if evidence.bootstrap else share
-    if len(gaps := _gaps(evidence)):
+    overlap = share / (1 + share) if evidence.bootstrap else min(share, 1)
+    if not overlap_too_much(evidence.size, evidence.pool, evidence.bootstrap):
+        common = overlap**ORDER
+        pool = Variance(max(spread - own, 0) * common / (1 - common), len(scores) - 1)
+    elif len(gaps := _known(evidence.halves[::2] - evidence.halves[1::2])):
         pool = Variance(np.mean(gaps**2) / 4 * overlap ** (ORDER - 1), len(gaps))
-    elif overlap < 1:
-        pool = Variance(spread * overlap**ORDER / (1 - overlap**ORDER), len(scores) - 1)
     else:
         return UNKNOWN
     return total(test, Variance(spread / len(scores), len(scores) - 1), pool)
 
 
-def _gaps(evidence: Evidence) -> np.ndarray:
-    gaps = evidence.halves[::2] - evidence.halves[1::2]
-    return gaps[np.isfinite(gaps)]
+def _rows(evidence: Evidence) -> tuple[float, float, float]:
+    """The variance of one pass's score, were its held-out rows independent, and its degrees of freedom.
+
+    It comes in two parts: what all passes share, and what is each one's own.
+    """
+    (even, odd), count = evidence.sketches, evidence.sketched
+    centring = len(even) / (len(even) - 1)
+    own = np.square(even - odd).sum() * (count // 2) * (count - count // 2) / count
+    return centring * (even @ odd), centring * own, min(sketch_df(even + odd), evidence.df)
+
+
+def _known(values: np.ndarray) -> np.ndarray:
+    return values[np.isfinite(values)]

@@ -7,11 +7,12 @@ import numpy as np
 
 from ..metrics import Metric, Prediction
 from .bounds import UNKNOWN, Variance, critical, score_interval, sketch_df
-from .fitted import RESAMPLES, evidence
+from .cases import count_cases
 from .interval import Interval
 from .sketch import assign_buckets, sketch
 
 METHOD = "BBC-CV"
+RESAMPLES = 500
 
 
 class Gap(NamedTuple):
@@ -27,13 +28,13 @@ def score_gap(
     winner: Prediction,
     stand_ins: list[Prediction],
     n_classes: int,
-    units: np.ndarray,
+    clusters: np.ndarray,
 ) -> Gap:
     """Paired, on rows that played no part in the search. Unknown where the metric is undefined on them."""
     both = [winner, *stand_ins]
     weights = np.array([1, *[-1 / len(stand_ins)] * len(stand_ins)])
     value = float(weights @ [metric.score(y, each, n_classes) for each in both])
-    buckets, count = assign_buckets(units)
+    buckets, count = assign_buckets(clusters)
     if np.isnan(value) or count < 2:
         return Gap(np.nan_to_num(value), UNKNOWN)
     noise = sketch(weights @ [metric.influence(y, each, n_classes) for each in both], buckets, count, True)
@@ -47,20 +48,20 @@ def corrected_winner(
     n_classes: int,
     level: float,
     rng: np.random.Generator,
-    units: np.ndarray | None = None,
+    clusters: np.ndarray | None = None,
     gap: Gap | None = None,
 ) -> Interval:
     """Bootstrap bias-corrected cross-validation (Tsamardinos et al., 2018).
 
     `predictions` holds each setting's out-of-fold or out-of-bag predictions of the same rows. Each resample
-    chooses a setting on the units it drew, the first of any tied, and scores it on the rest. The choice goes
-    by the rows' influence, so that one matrix product serves all settings and resamples: that is exact for
-    a mean of losses, and right to first order otherwise.
+    chooses a setting on the clusters it drew, the first of any tied, and scores it on the rest. Both go by
+    the rows' influence, so that one matrix product serves all settings and resamples: that is exact for a
+    mean of losses, and right to first order otherwise.
 
     Nothing is refitted, so it is a little low for a winner that is then refitted on all rows, unless
     `gap` makes that up.
     """
-    buckets, count = assign_buckets(np.arange(len(y)) if units is None else units)
+    buckets, count = assign_buckets(np.arange(len(y)) if clusters is None else clusters)
     scores = np.array([metric.score(y, prediction, n_classes) for prediction in predictions])
     usable = np.flatnonzero(np.isfinite(scores))
     if count < 2 or not len(usable):
@@ -69,18 +70,18 @@ def corrected_winner(
         [sketch(metric.influence(y, predictions[i], n_classes), buckets, count) for i in usable]
     )
     weights = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    drawn_share = weights @ np.bincount(buckets) / len(y)
-    drawn = metric.sign * (scores[usable] + weights @ sketches.T / drawn_share[:, None])
-    tied_for_best = np.isclose(drawn, drawn.max(axis=1, keepdims=True), rtol=1e-10, atol=1e-14)
+    shares = np.bincount(buckets) / len(y)
 
-    held_out = []
-    for weight, winner in zip(weights, usable[tied_for_best.argmax(axis=1)], strict=True):
-        rest = np.flatnonzero(weight[buckets] == 0)
-        held_out.append(metric.score(y[rest], predictions[winner].take(rest), n_classes))
-    values = np.array(held_out)[np.isfinite(held_out)]
-    estimate = float(values.mean()) if len(values) else np.nan
-    variance = Variance(values.var(ddof=1), count - 1) if len(values) > 1 else UNKNOWN
-    found = score_interval(estimate, variance, metric, evidence(metric, y, units), level, METHOD)
+    def resampled(times: np.ndarray) -> np.ndarray:
+        return scores[usable] + times @ sketches.T / (times @ shares)[:, None]
+
+    weights = weights[(weights == 0).any(axis=1)]
+    drawn = metric.sign * resampled(weights)
+    tied_for_best = np.isclose(drawn, drawn.max(axis=1, keepdims=True), rtol=1e-10, atol=1e-14)
+    values = resampled(weights == 0)[np.arange(len(weights)), tied_for_best.argmax(axis=1)]
+    estimate = float(np.clip(values.mean(), metric.low, metric.high))
+    variance = Variance(values.var(ddof=1), count - 1)
+    found = score_interval(estimate, variance, metric, count_cases(metric, y, clusters), level, METHOD)
     return found if gap is None else _plus(found, gap, metric)
 
 

@@ -1,8 +1,8 @@
 """Per-row influence, summed into a few hundred buckets so that it is small enough to keep.
 
-Buckets hold whole units, so their sums are independent and the sum of their squares estimates the score's
-variance, as with clusters in a survey. Sketches are linear: they can be averaged over draws, even of
-different splits of one table, and subtracted between models.
+Buckets hold whole clusters, so their sums are independent and the sum of their squares estimates the score's
+variance, as in a survey. Sketches are linear: they can be averaged over draws, even of different splits of
+one table, and subtracted between models.
 """
 
 import numpy as np
@@ -10,14 +10,14 @@ import numpy as np
 MAX_BUCKETS = 512
 
 
-def assign_buckets(units: np.ndarray, ordered: bool = False) -> tuple[np.ndarray, int]:
-    """Each row's bucket, and the number of buckets, given each row's unit.
+def assign_buckets(clusters: np.ndarray, ordered: bool = False) -> tuple[np.ndarray, int]:
+    """Each row's bucket, and the number of buckets, given each row's cluster.
 
-    Units are dealt evenly, in a fixed shuffled order. With `ordered`, rows come in time order and n units
-    make about sqrt(n) blocks of neighbours (batch means: Flegal and Jones, 2010), a unit going where it first
-    appears. Dependence that outlasts a block is not seen.
+    Clusters are dealt evenly, in a fixed shuffled order. With `ordered`, rows come in time order and n
+    clusters make about sqrt(n) blocks of neighbours (batch means: Flegal and Jones, 2010), a cluster going
+    where it first appears. Dependence that outlasts a block is not seen.
     """
-    _, first, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
+    _, first, cluster_of_row = np.unique(clusters, return_index=True, return_inverse=True)
     n = len(first)
     if ordered:
         count = min(int(np.ceil(np.sqrt(n))), MAX_BUCKETS)
@@ -25,7 +25,7 @@ def assign_buckets(units: np.ndarray, ordered: bool = False) -> tuple[np.ndarray
     else:
         count = min(n, MAX_BUCKETS)
         place = np.random.default_rng(0).permutation(n)
-    return (place * count // max(n, 1))[unit_of_row], count
+    return (place * count // max(n, 1))[cluster_of_row], count
 
 
 def sketch(influence: np.ndarray, buckets: np.ndarray, count: int, grouped: bool = False) -> np.ndarray:

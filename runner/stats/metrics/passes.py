@@ -14,9 +14,7 @@ from . import Metric, Prediction, ranking
 
 class Scored(NamedTuple):
     score: float
-    #: Each row's influence, and each fold's score less that of the pass, to first order.
     influence: np.ndarray | None = None
-    deviations: np.ndarray | None = None
 
 
 def score_pass(
@@ -29,20 +27,15 @@ def score_pass(
     influence: bool,
 ) -> Scored:
     """`sizes` are the rows of each fold, which come one after the other."""
-    fold, found, counted = np.repeat(np.arange(len(sizes)), sizes), None, 1
-    if metric.name == "roc_auc" and len(sizes) > 1 and prediction.rank is not None and len(y):
+    by_fold = metric.name == "roc_auc" and len(sizes) > 1 and len(y)
+    if by_fold and prediction.rank is not None:
         found = _within_folds(y, prediction.rank, np.cumsum([0, *sizes]), n_classes, influence)
-    if found is not None:
-        counted = 2  # a pair is in the influence of both its rows
-    else:
-        score = metric.score(y, prediction, n_classes)
-        found = (
-            score,
-            metric.influence(y, prediction, n_classes) if influence and np.isfinite(score) else None,
-        )
-    if found[1] is None:
-        return Scored(found[0])
-    return Scored(*found, np.bincount(fold, found[1], len(sizes)) * len(sizes) / len(y) / counted)
+        if found is not None:
+            return Scored(*found)
+    score = metric.score(y, prediction, n_classes)
+    return Scored(
+        score, metric.influence(y, prediction, n_classes) if influence and np.isfinite(score) else None
+    )
 
 
 def _within_folds(

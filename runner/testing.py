@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from unittest.mock import patch
 
-from .config.overrides import changes_of, spell
+from .config.jobs import Jobs
+from .config.overrides import parse_overrides, spell
 from .config.received import naming_plugins
-from .config.study import Source, load_study
-from .config.tree import nest
+from .config.study import Source
 from .data.dataset import Dataset
 from .experiment.stages import Stages
 from .parallel import pool
@@ -56,7 +56,8 @@ def run_in_memory(data: Dataset | None, study: Source, overrides: Sequence[str] 
             return replace(data, test_size=settings.test_size)
 
     given = {} if data is None else {"data": {"target": data.target}}
-    return make_plan(given | load_study(study), nest(changes_of(overrides)), Given()).perform(Stages())[0]
+    job = Jobs(parse_overrides(overrides), study).first()
+    return make_plan(given | job.study, job.changes, Given()).perform(Stages())[0]
 
 
 def _interrupted(study: Source, overrides: list[str]) -> Folder:

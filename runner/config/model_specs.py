@@ -59,7 +59,7 @@ class ModelRequest:
         given = given or {}
         own = _specs(self.own, given, self.groups) if self.own else {}
         if self.choice is not None:
-            defined = {label: {} for label, edit in self.edits.items() if _has_kind(edit)}
+            defined: Tree = {label: {} for label, edit in self.edits.items() if _has_kind(edit)}
             return _edited(_specs(self.choice, defined | given | own, self.groups), self.edits), []
         if self.is_open:
             defaults = given or _specs(usual or [], {}, self.groups)
@@ -76,7 +76,7 @@ def extended_models(base: Any, section: Any, groups: Groups) -> dict[str, Tree]:
     models = _specs(base, {}, groups)
     if not isinstance(section, dict):
         return _specs(section, models, groups)
-    edits = {label: {} if spec is None else spec for label, spec in section.items() if label in models}
+    edits: Tree = {label: {} if spec is None else spec for label, spec in section.items() if label in models}
     added = {label: spec for label, spec in section.items() if label not in models}
     return _edited(models, edits) | _specs(added, {}, groups)
 

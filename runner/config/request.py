@@ -11,7 +11,7 @@ from ..read.settings import PATH_KEYS, DataSettings
 from .derived import DERIVED, without
 from .groups import GROUPS, Groups, anchor
 from .model_specs import ModelRequest
-from .overrides import HYDRA, MODEL_CHOICE
+from .overrides import CONFIG_DIR, HYDRA, MODEL_CHOICE
 from .schema import RUNNING, Config, check_keys, validate
 from .sections import changed_data, changed_experiment, full_data, full_experiment, name_of, section
 from .study import defaults
@@ -34,8 +34,9 @@ class Request(NamedTuple):
 
 def make_request(study: Tree, changes: Tree, *, frame: bool = False) -> Request:
     """With `frame`, a DataFrame is the data."""
+    changes = anchor(changes, Path.cwd())
+    groups = study.get(GROUPS) or Groups(map(Path, changes.pop(CONFIG_DIR, [])))  # a saved config has none
     check_keys({key: None for key in changes if key != MODEL_CHOICE}, Config.model_fields)
-    groups, changes = study.get(GROUPS) or Groups(), anchor(changes, Path.cwd())
     derived, stale = list(study.get(DERIVED, [])), []
     if set(changes) - set(RUNNING):
         derived, stale = [], _stale(derived, study, changes)

@@ -218,6 +218,8 @@ def test_a_run_needs_the_groups_no_more_and_its_config_brings_in_no_file(cli):
     run = errbar.run("child", config_dir="conf")
     Path("conf").rename("gone")
     assert errbar.rerun(run).differences == []
+    other = errbar.rerun(run, ["--config-dir", "gone", "data=churn-eu"])
+    assert other.record["parent"]["changed"] == ["data.drop"]
     saved = run.path / "config.yaml"
     text = saved.read_text()
     for added in ("defaults: [demo]", "hydra: {callbacks: {}}"):

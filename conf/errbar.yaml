@@ -9,7 +9,7 @@ study:
   preprocess:
     scale: standard
     impute: mean
-    max_categories: 1000
+    max_categories: null # no category is left out
   metric: null # by the task: roc_auc, accuracy or rmse
   other_metrics: []
   level: 0.95

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .experiment.context import Context as Context
     from .experiment.out_of_bag import OutOfBag as OutOfBag
     from .experiment.registry import register as register
-    from .models.kinds import check_values as check_values
+    from .models.build import check_values as check_values
     from .models.model import Model as Model
     from .read.finding import Finding as Finding
     from .report import plots as plots
@@ -61,7 +61,7 @@ _HOMES = {
     "suggest": "errors",
     "fit": "evaluation.fitting",
     "Experiment": "experiment.base",
-    "check_values": "models.kinds",
+    "check_values": "models.build",
     "Model": "models.model",
     "SubspaceForest": "engines.trees.subspace_forest",
     "OutOfBag": "experiment.out_of_bag",

@@ -13,4 +13,4 @@ settings:
   loss: null # squared for a number or with metric=brier, else zero_one
 models:
   classification: [logistic, tree]
-  regression: [linear, tree]
+  regression: [ridge, tree]

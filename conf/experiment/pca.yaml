@@ -5,4 +5,4 @@ settings:
 models:
   classification:
     - logistic: {kind: logistic, C: .inf}
-  regression: [linear]
+  regression: [ridge]

@@ -71,6 +71,8 @@ class Dataset:
     predictions: dict[str, Prediction] = field(default_factory=dict)
     #: How the features were read, by which new rows can be read too.
     schema: Schema | None = None
+    #: With `log`, models learn log(1 + y). `y` and all predictions stay in the target's own units.
+    transform: Literal["log"] | None = None
     test_size: float = 0.2
     stratify: bool = True
     findings: tuple[Finding, ...] = ()

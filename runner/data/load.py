@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -91,6 +91,7 @@ def _build(sources: Sources, notes: Notes) -> Dataset:
         units=rows.units,
         time=None if times is None else _names(table, roles.time) or ROW_ORDER,
         predictions=read_predictions([stack.parts(j) for j in roles.predictions], labels, target, reader),
+        transform=_transform(settings, target, labels[0][1].name),
         test_size=settings.test_size,
         stratify=settings.stratify,
         inputs=sources.inputs,
@@ -184,3 +185,17 @@ def _check_together(settings: DataSettings) -> None:
                 f"data.{key} has no use beside data.predictions, since nothing is fitted and every labelled "
                 f"row of data.path is judged. Set data.{key}=null."
             )
+
+
+def _transform(settings: DataSettings, target: Target, name: str) -> Literal["log"] | None:
+    if settings.transform and target.task != "regression":
+        raise InputError(
+            f"data.transform: '{name}' is read as classes, which have no logarithm. "
+            "Remove the key, or set data.task=regression."
+        )
+    if settings.transform and (lowest := np.nanmin(target.y)) <= -1:
+        raise InputError(
+            f"data.transform: log(1 + y) needs values above -1, but '{name}' holds {lowest:g}. "
+            "If that stands for missing, add it to data.missing."
+        )
+    return settings.transform

@@ -7,38 +7,38 @@ from sklearn import config_context
 
 from ..data.dataset import Dataset
 from ..models.model import Model
-from ..models.preprocess import Layout
-from . import kernel, linear, plain, trees
-from .fitted import Fitted, Needs
+from ..models.preprocess import layout_of
+from ..models.text import count_words
+from . import boosting, kernel, linear, plain, trees
+from .fitted import Fitted, Needs, Unlogged
 from .protocol import Engine
 from .sample import Sample
 
-ENGINES: tuple[Engine, ...] = (linear, kernel, trees, plain)
-#: Rough seconds for a fit: a fixed part, and a part for each cell of the training sample.
-_COSTS = {
-    "logistic": (4e-4, 2e-8),
-    "linear": (6e-4, 2e-8),
-    "linear_svm": (1e-3, 1e-7),
-    "baseline": (3e-4, 5e-9),
-    "tree": (1e-3, 3e-7),
-    "knn": (2e-3, 2e-7),
-    "svm": (1e-3, 5e-7),
-    "forest": (1e-2, 2e-6),
-    "subspace_forest": (1e-2, 1e-6),
-    "boosting": (5e-2, 1e-6),
-}
-_UNKNOWN_COST = (1e-2, 5e-7)
+ENGINES: tuple[Engine, ...] = (linear, kernel, trees, boosting, plain)
+#: To reduce the words of one row to components.
+_SECONDS_A_TEXT = 1e-5
 
 
 def engine_for(model: Model, data: Dataset, needs: Needs) -> Engine:
-    return next(engine for engine in ENGINES if engine.holds_for(model, data, needs))
+    return plain if model.raw else next(engine for engine in ENGINES if engine.holds_for(model, data, needs))
 
 
 def fit(model: Model, sample: Sample, needs: Needs, shares: bool = False) -> Fitted:
     """Fit a model without a grid. `shares`: it is one of a family, whose members are fitted in turn."""
-    sample = sample.without(model.without)
-    with config_context(assume_finite=model.preprocess.impute != "none"):
-        return engine_for(model, sample.data, needs).fit(model, sample, needs, shares)
+    data, sample = sample.data, sample.without(model.without)
+    if sample.layout.is_empty:
+        model = _without_columns(model, data)
+    with config_context(assume_finite=model.preprocess.impute != "none" and not model.raw):
+        fitted = engine_for(model, data, needs).fit(model, sample, needs, shares)
+    return Unlogged(None, fitted, reused_seconds=fitted.reused_seconds) if data.transform else fitted
+
+
+def _without_columns(model: Model, data: Dataset) -> Model:
+    from sklearn.dummy import DummyClassifier, DummyRegressor
+
+    return Model(
+        model.label, "baseline", DummyClassifier() if data.classes else DummyRegressor(), model.preprocess
+    )
 
 
 def prepare(models: Sequence[Model], data: Dataset) -> None:
@@ -47,14 +47,16 @@ def prepare(models: Sequence[Model], data: Dataset) -> None:
         engine = engine_for(model, data, ())
         if hasattr(engine, "prepare"):
             engine.prepare(model, data)
+    if any(not model.raw for model in models):
+        for position in layout_of(data).text:
+            count_words(data.columns[position].levels)
 
 
 def seconds(model: Model, data: Dataset, rows: float) -> float:
     """A guess at one fit on this many rows. It depends on the work alone, never on the clock."""
-    if hasattr(engine := engine_for(model, data, ()), "seconds"):
-        return engine.seconds(model, data, rows)
-    fixed, per_cell = _COSTS.get(model.kind, _UNKNOWN_COST)
-    return fixed + per_cell * rows * Layout(data.columns).width(model.preprocess)
+    engine = engine_for(model, data, ())
+    texts = 0 if engine is linear else len(layout_of(data).text)
+    return engine.seconds(model, data, rows) + texts * (5e-3 + _SECONDS_A_TEXT * rows)
 
 
 def families(models: Sequence[Model], data: Dataset, needs: Needs) -> list[list[int]]:
@@ -62,9 +64,8 @@ def families(models: Sequence[Model], data: Dataset, needs: Needs) -> list[list[
     groups: dict[Hashable, list[int]] = {}
     for position, model in enumerate(models):
         shared = None if model.grid else engine_for(model, data, needs).family(model)
-        groups.setdefault(
-            position if shared is None else (model.preprocess, model.without, shared), []
-        ).append(position)
+        key = position if shared is None else (model.preprocess, model.without, shared)
+        groups.setdefault(key, []).append(position)
     return [sorted(group, key=lambda i: _largest_first(models[i])) for group in groups.values()]
 
 

@@ -78,3 +78,20 @@ class Fitted:
 def only(needs: Needs, value: np.ndarray, rank: np.ndarray, proba: np.ndarray) -> Prediction:
     fields = {"value": value, "rank": rank, "proba": proba}
     return Prediction(**{name: output for name, output in fields.items() if name in needs})
+
+
+@dataclass(frozen=True, eq=False)
+class Unlogged(Fitted):
+    """A model that learnt log(1 + y), and predicts y. Its `estimator` is that model, fitted."""
+
+    @property
+    def is_light(self) -> bool:
+        return self.estimator.is_light
+
+    def predict(self, data: Dataset, rows: Rows, needs: Needs = ("value",)) -> Prediction:
+        return unlogged(self.estimator.predict(data, rows, needs))
+
+
+def unlogged(prediction: Prediction) -> Prediction:
+    assert prediction.value is not None
+    return Prediction(np.expm1(prediction.value.clip(max=300)))  # so that its square is still a number

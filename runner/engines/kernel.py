@@ -14,8 +14,9 @@ from sklearn.svm import SVC, SVR
 
 from ..data.dataset import Dataset
 from ..models.model import Model
+from ..models.preprocess import layout_of
 from .fitted import Fitted, Needs
-from .plain import needs_calibration, seeded
+from .plain import Target, is_sparse, needs_calibration, seeded
 from .sample import Encoded, Sample
 
 MAX_MATRIX_BYTES = 2**28  # 5,792 rows, in each worker
@@ -30,8 +31,16 @@ def family(model: Model) -> str:
 
 def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
     encoded = sample.encode(model.preprocess)
-    svm, reused = fit_svm(seeded(model.estimator, sample.seed), encoded, shares)
-    return Fitted(encoded.encoder, svm, reused_seconds=reused, n_classes=len(sample.data.classes))
+    estimator = seeded(model.estimator, sample.seed)
+    target = Target(model, estimator, sample)
+    svm, reused = fit_svm(estimator, encoded, target.y, shares)
+    n_classes = len(sample.data.classes)
+    return Fitted(encoded.encoder, target.restored(svm), reused_seconds=reused, n_classes=n_classes)
+
+
+def seconds(model: Model, data: Dataset, rows: float) -> float:
+    width = layout_of(data).width(model.preprocess)
+    return 1e-3 + rows**2 * (1e-8 + 4e-10 * width)
 
 
 def holds_for(model: Model, data: Dataset, needs: Needs) -> bool:
@@ -44,6 +53,7 @@ def holds_for(model: Model, data: Dataset, needs: Needs) -> bool:
         and estimator.kernel in ("linear", "poly", "rbf", "sigmoid")
         and getattr(estimator, "probability", False) is not True
         and not getattr(estimator, "break_ties", False)
+        and not (estimator.kernel == "linear" and is_sparse(model, layout_of(data)))
     )
 
 
@@ -131,14 +141,14 @@ class KernelClassifier(KernelRegressor):
         return self.classes_[(wins @ one_hot[first] + ~wins @ one_hot[second]).argmax(axis=1)]
 
 
-def fit_svm(estimator: Any, sample: Encoded, shares: bool) -> tuple[KernelRegressor, float]:
+def fit_svm(estimator: Any, sample: Encoded, y: np.ndarray, shares: bool) -> tuple[KernelRegressor, float]:
     """A model that predicts as `estimator.fit` would, and the seconds of earlier work that it reused.
 
     `shares` says that other models with this kernel come just before or after it.
     """
-    X, y, reused = sample.X, sample.y, 0.0
+    X, reused = sample.X, 0.0
     kernel = Kernel.of(estimator, X)
-    if 8 * len(X) ** 2 > MAX_MATRIX_BYTES or not (shares or _has_many_supports(estimator, kernel, sample)):
+    if 8 * len(X) ** 2 > MAX_MATRIX_BYTES or not (shares or _has_many_supports(estimator, kernel, X, y)):
         estimator.fit(X, y)
     else:
         matrix, reused = sample.reuse(kernel, lambda: kernel.square(X))
@@ -150,14 +160,14 @@ def fit_svm(estimator: Any, sample: Encoded, shares: bool) -> tuple[KernelRegres
     return KernelClassifier(kernel, support, *_pair_weights(estimator), estimator.classes_), reused
 
 
-def _has_many_supports(estimator: Any, kernel: Kernel, sample: Encoded) -> bool:
+def _has_many_supports(estimator: Any, kernel: Kernel, X: np.ndarray, y: np.ndarray) -> bool:
     """libsvm needs little but its support vectors' rows, so the whole matrix pays only if they are many."""
-    step = len(sample.X) // _PILOT_ROWS
-    if step < 4 or kernel.name != "rbf" or np.ptp(sample.y[::step]) == 0:
+    step = len(X) // _PILOT_ROWS
+    if step < 4 or kernel.name != "rbf" or np.ptp(y[::step]) == 0:
         return False
     pilot = copy.copy(estimator)
     pilot.gamma, pilot.class_weight = kernel.gamma, None
-    return len(pilot.fit(sample.X[::step], sample.y[::step]).support_) > _PILOT_ROWS / 2
+    return len(pilot.fit(X[::step], y[::step]).support_) > _PILOT_ROWS / 2
 
 
 def _pair_weights(fitted: SVC) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .estimators import has_hidden_settings, is_estimator, package_of
+
 #: The packages whose code changes only with their version, and the distributions that may install each.
 _RELEASED = {
     "errbar": ("errbar",),
@@ -28,14 +30,6 @@ def fingerprint(settings: Any) -> str | None:
         return None
 
 
-def has_hidden_settings(estimator: Any) -> bool:
-    """Whether it has settings that are not parameters, such as those that `set_output` makes."""
-    from sklearn.base import clone
-
-    rebuilt = type(estimator)(**estimator.get_params(deep=False))
-    return vars(clone(estimator)).keys() != vars(rebuilt).keys()
-
-
 def _spell(value: Any) -> str:
     if value is None or isinstance(value, bool | int | float | str | np.generic):
         return repr(value)
@@ -47,9 +41,8 @@ def _spell(value: Any) -> str:
         return f"array({_spell(value.tolist())})"
     if isinstance(value, type) and issubclass(value, np.generic):
         return value.__name__
-    kind = type(value)
-    package = kind.__module__.partition(".")[0]
-    if package not in _RELEASED or not hasattr(value, "get_params") or has_hidden_settings(value):
+    kind, package = type(value), package_of(value)
+    if package not in _RELEASED or not is_estimator(value) or has_hidden_settings(value):
         raise _Opaque
     parameters = _spell(value.get_params(deep=False))
     return f"{kind.__module__}.{kind.__qualname__}({parameters}) of {_versions(_RELEASED[package])}"

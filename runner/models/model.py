@@ -23,6 +23,10 @@ class Model:
     transformer: Any = None
     #: The positions of the table's columns that the model must not see.
     without: frozenset[int] = frozenset()
+    #: Whether the estimator gets the typed table as a DataFrame, with no preprocessing.
+    raw: bool = False
+    #: The parameters that were set, even if to their defaults.
+    given: frozenset[str] = frozenset()
 
     #: The folds that tune a grid inside a training sample.
     TUNING_FOLDS = 5
@@ -34,7 +38,8 @@ class Model:
     def at(self, **params: Any) -> "Model":
         """This model with some parameters fixed, which leave its grid."""
         grid = {name: values for name, values in self.grid.items() if name not in params}
-        return replace(self, estimator=copy.deepcopy(self.estimator).set_params(**params), grid=grid)
+        estimator = copy.deepcopy(self.estimator).set_params(**copy.deepcopy(params))
+        return replace(self, estimator=estimator, grid=grid, given=self.given | set(params))
 
     @property
     def fits(self) -> int:
@@ -44,5 +49,11 @@ class Model:
     @cached_property
     def fingerprint(self) -> str | None:
         """Text that names all that decides a fit but its rows and seed. None where code can change unseen."""
-        settings = self.kind, self.preprocess.model_dump(), sorted(map(int, self.without))
+        settings = (
+            self.kind,
+            self.preprocess.model_dump(),
+            self.raw,
+            sorted(self.given),
+            sorted(map(int, self.without)),
+        )
         return fingerprint([*settings, self.estimator, self.transformer, list(self.grid.items())])

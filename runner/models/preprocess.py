@@ -5,13 +5,22 @@ OneHotEncoder(handle_unknown="ignore") for categories. Written out, it costs a s
 counts in place of repeated rows, and can be folded into a linear model's coefficients.
 """
 
+import weakref
 from collections.abc import Sequence
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from ..data.dataset import Column, Dataset, Rows
+
+#: A column with more categories than this is crowded: only a sparse matrix gives each a column of its own.
+FEW_CATEGORIES = 100
+#: The components that a column of text is reduced to, for a model that takes no sparse matrix.
+TEXT_COMPONENTS = 50
+#: A wild cell is held within this many spreads of the centre, which single precision can still write.
+FARTHEST = 1e30
 
 
 class Preprocess(BaseModel):
@@ -19,25 +28,13 @@ class Preprocess(BaseModel):
 
     scale: Literal["standard", "minmax", "none"]
     impute: Literal["mean", "median", "none"]
-    #: A column's rarer categories beyond this many are encoded as unseen ones are: all zeros.
-    max_categories: int = Field(ge=1)
+    #: If set, every column is one-hot encoded, and its rarer categories beyond this many count as unseen.
+    max_categories: int | None = Field(default=None, ge=1)
 
     @field_validator("scale", "impute", mode="before")
     @classmethod
     def _off(cls, value: object) -> object:
         return "none" if value is None or value is False else value
-
-    def describe(self, columns: Sequence[Column]) -> list[str]:
-        filled = "stay missing" if self.impute == "none" else f"get the {self.impute} and a flag"
-        scaled = {"standard": "standardised", "minmax": "scaled to 0 to 1", "none": "not scaled"}[self.scale]
-        coded = "; categories are one-hot encoded" if any(column.is_coded for column in columns) else ""
-        return [
-            f"Fitted on each training sample alone: missing numbers {filled}; numbers are {scaled}{coded}."
-        ] + [
-            f"Only the {self.max_categories:,} commonest categories of '{column.name}' are told apart."
-            for column in columns
-            if len(column.levels) > self.max_categories
-        ]
 
 
 def gather(data: Dataset, rows: Rows) -> np.ndarray:
@@ -46,16 +43,29 @@ def gather(data: Dataset, rows: Rows) -> np.ndarray:
 
 
 class Layout:
-    """Where a table's numbers and categories stand. Each category, and each column's missing, has a slot."""
+    """The positions of the numbers, categories, crowded categories and texts that a model may see.
 
-    def __init__(self, columns: Sequence[Column], without: frozenset[int] = frozenset()) -> None:
+    Each category of a column in `coded`, and that column's missing, has a slot.
+    """
+
+    def __init__(
+        self, columns: Sequence[Column], without: frozenset[int] = frozenset(), *, crowds: bool = True
+    ) -> None:
         self.columns, self.without = columns, without
-        is_coded = np.array([column.is_coded for column in columns], dtype=bool)
-        used = ~np.isin(np.arange(len(columns)), list(without))
-        self.numeric, self.coded = np.flatnonzero(used & ~is_coded), np.flatnonzero(used & is_coded)
+        roles = np.array([_role(column, crowds) for column in columns], dtype=object)
+        roles[list(without)] = None
+        self.numeric, self.coded, self.crowded, self.text = (
+            np.flatnonzero(roles == role) for role in ("numeric", "coded", "crowded", "text")
+        )
         self.offsets = np.cumsum([0] + [len(columns[j].levels) + 1 for j in self.coded])
         #: Whether every column that is used is in `numeric` or `coded`.
-        self.is_plain = True
+        self.is_plain = not len(self.crowded) and not len(self.text)
+        self.is_empty = self.is_plain and not len(self.numeric) and not len(self.coded)
+
+    @cached_property
+    def uncrowded(self) -> "Layout":
+        """This layout with a slot for every category, however many there are."""
+        return Layout(self.columns, self.without, crowds=False) if len(self.crowded) else self
 
     def split(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The numbers, which may be X itself, and each category cell's slot."""
@@ -63,55 +73,110 @@ class Layout:
         return (X if len(self.numeric) == X.shape[1] else X.take(self.numeric, axis=1)), slots
 
     def width(self, settings: Preprocess) -> int:
-        """The most columns that encoding can give, missing flags aside."""
-        return len(self.numeric) + int(np.minimum(np.diff(self.offsets) - 1, settings.max_categories).sum())
+        """About how many columns a dense encoding gives."""
+        layout = self.uncrowded if settings.max_categories else self
+        one_hot = (np.diff(layout.offsets) - 1).clip(max=settings.max_categories)
+        return len(self.numeric) + int(one_hot.sum()) + len(layout.crowded) + TEXT_COMPONENTS * len(self.text)
+
+    def seen_slots(self, slots: np.ndarray, weights: np.ndarray, most: int | None) -> np.ndarray:
+        """The slots that these rows fill; of each column, only the `most` commonest."""
+        offsets = self.offsets
+        tally = np.bincount(slots.ravel(), np.repeat(weights, slots.shape[1]), minlength=offsets[-1])
+        for j in np.flatnonzero(np.diff(offsets) > most) if most else ():
+            levels = tally[offsets[j] : offsets[j + 1]]
+            levels[np.argsort(-levels, kind="stable")[most:]] = 0
+        return np.flatnonzero(tally)
+
+
+_layouts: weakref.WeakKeyDictionary[Dataset, Layout] = weakref.WeakKeyDictionary()
+
+
+def layout_of(data: Dataset) -> Layout:
+    """The layout of all its columns, which is made once for all the samples of a table."""
+    if data not in _layouts:
+        _layouts[data] = Layout(data.columns)
+    return _layouts[data]
+
+
+def _role(column: Column, crowds: bool) -> str:
+    if column.kind == "text":
+        return "text"
+    if not column.is_coded:
+        return "numeric"
+    return "crowded" if crowds and len(column.levels) > FEW_CATEGORIES else "coded"
+
+
+class Summary(Protocol):
+    """Numbers that stand for one column of text or of many categories, fitted on a training sample."""
+
+    position: int
+
+    def encode(self, data: Dataset, rows: Rows) -> Any: ...
+
+    def names(self, column: Column) -> list[str]: ...
+
+
+def summary_labels(summaries: Sequence[Summary], columns: Sequence[Column]) -> list[tuple[str, str]]:
+    return [
+        (columns[summary.position].name, name)
+        for summary in summaries
+        for name in summary.names(columns[summary.position])
+    ]
 
 
 class Encoder:
-    """The output has the numbers, then a flag for each that the sample missed, then the categories seen."""
+    """The output has the numbers, a flag for each that the sample missed, the categories seen, and then the
+    summaries.
+    """
 
-    def __init__(self, layout: Layout, settings: Preprocess) -> None:
-        self.layout, self.settings = layout, settings
+    def __init__(
+        self, layout: Layout, settings: Preprocess, summaries: Sequence[Summary] = (), *, sparse: bool = False
+    ) -> None:
+        self.layout, self.settings, self.summaries, self.sparse = layout, settings, summaries, sparse
 
-    def fit_transform(self, X: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
+    def fit_encode(self, X: np.ndarray, counts: np.ndarray, summarised: Sequence[Any] = ()) -> Any:
         """Fit on rows that each occur `counts` times, and encode them. X is overwritten."""
-        weights = np.ones(len(X)) if counts is None else counts
         numbers, slots = self.layout.split(X)
         missing = np.isnan(numbers)
-        self._fit_imputation(numbers, missing, weights)
-        self._fit_categories(slots, weights)
+        self._fit_imputation(numbers, missing, counts)
+        self.seen = self.layout.seen_slots(slots, counts, self.settings.max_categories)
         block = self._impute(numbers, missing)
-        self._fit_scale(block, weights)
-        return self._join(block, slots)
+        self._fit_scale(block, counts)
+        block /= self.scale
+        return self._join(block, slots, summarised)
 
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        """X is overwritten."""
-        numbers, slots = self.layout.split(X)
+    def encode(self, data: Dataset, rows: Rows) -> Any:
+        numbers, slots = self.layout.split(gather(data, rows))
         block = self._impute(numbers, np.isnan(numbers))
-        block -= self.centre
-        return self._join(block, slots)
+        if self.settings.scale != "none":
+            with np.errstate(over="ignore"):
+                block -= self.centre
+                block /= self.scale
+            block.clip(-FARTHEST, FARTHEST, out=block)
+        return self._join(block, slots, [summary.encode(data, rows) for summary in self.summaries])
 
-    def encode(self, data: Dataset, rows: Rows) -> np.ndarray:
-        X = self.transform(gather(data, rows))
-        X.flags.writeable = False
-        return X
+    def labels(self) -> list[tuple[str, str]]:
+        """For each output column, the name of the table's column that it comes from, and its own."""
+        columns, numeric = self.layout.columns, self.layout.numeric
+        coded = [columns[j] for j in self.layout.coded]
+        slots = [(c.name, f"{c.name} = {level}") for c in coded for level in (*c.levels, "(missing)")]
+        return (
+            [(columns[j].name, columns[j].name) for j in numeric[self.kept]]
+            + [(columns[j].name, f"{columns[j].name} is missing") for j in numeric[self.flagged]]
+            + [slots[slot] for slot in self.seen]
+            + summary_labels(self.summaries, columns)
+        )
 
     def names(self) -> list[str]:
         """The name of each output column."""
-        columns, numeric = self.layout.columns, self.layout.numeric
-        coded = [columns[j] for j in self.layout.coded]
-        slots = [f"{column.name} = {level}" for column in coded for level in (*column.levels, "(missing)")]
-        return (
-            [columns[j].name for j in numeric[self.kept]]
-            + [f"{columns[j].name} is missing" for j in numeric[self.flagged]]
-            + [slots[slot] for slot in self.seen]
-        )
+        return [name for _, name in self.labels()]
 
     def _fit_imputation(self, numbers: np.ndarray, missing: np.ndarray, weights: np.ndarray) -> None:
         self.kept, self.flagged = np.arange(numbers.shape[1]), np.empty(0, dtype=np.intp)
         if self.settings.impute == "none":
             return
-        present = np.full(numbers.shape[1], weights.sum())
+        total = weights.sum()
+        present = np.full(numbers.shape[1], total)
         if missing.any():
             absent = np.einsum("i,ij->j", weights, missing)
             present -= absent
@@ -121,7 +186,7 @@ class Encoder:
             return
         if len(self.flagged):
             np.copyto(numbers, 0.0, where=missing)
-        self.fill = (weights @ numbers)[self.kept] / present[self.kept]
+        self.fill = (weights / total @ numbers)[self.kept] * (total / present[self.kept])
 
     def _impute(self, numbers: np.ndarray, missing: np.ndarray) -> np.ndarray:
         if self.settings.impute == "none":
@@ -138,41 +203,62 @@ class Encoder:
         self.centre, self.scale = np.zeros(block.shape[1]), np.ones(block.shape[1])
         if self.settings.scale == "none":
             return
+        shares = weights / weights.sum()
         if self.settings.scale == "minmax":
             self.centre = np.nan_to_num(np.fmin.reduce(block, axis=0))
             block -= self.centre
             spread = np.nan_to_num(np.fmax.reduce(block, axis=0))
         elif self.settings.impute == "none":
-            total = np.maximum(weights @ ~np.isnan(block), 1)
-            self.centre = weights @ np.nan_to_num(block) / total
+            present = np.maximum(shares @ ~np.isnan(block), shares.min())
+            self.centre = shares @ np.nan_to_num(block) / present
             block -= self.centre
-            spread = np.sqrt(weights @ np.nan_to_num(block) ** 2 / total)
+            spread = root_mean_square(np.nan_to_num(block), shares) / np.sqrt(present)
         else:
-            self.centre = weights @ block / weights.sum()
+            self.centre = shares @ block
             block -= self.centre
-            spread = np.sqrt(np.einsum("i,ij,ij->j", weights, block, block) / weights.sum())
-        rounding = weights.sum() * np.finfo(float).eps * np.abs(self.centre)
-        self.scale = np.where(spread > rounding, spread, 1.0)
+            spread = root_mean_square(block, shares)
+        rounding = (weights.sum() + 2) * np.finfo(float).eps * np.abs(self.centre)
+        self.scale = np.where(spread > rounding, spread, np.maximum(spread, 1.0))
 
-    def _fit_categories(self, slots: np.ndarray, weights: np.ndarray) -> None:
-        offsets, most = self.layout.offsets, self.settings.max_categories
-        tally = np.bincount(slots.ravel(), np.repeat(weights, slots.shape[1]), minlength=offsets[-1])
-        for crowded in np.flatnonzero(np.diff(offsets) > most):
-            levels = tally[offsets[crowded] : offsets[crowded + 1]]
-            levels[np.argsort(-levels, kind="stable")[most:]] = 0
-        self.seen = np.flatnonzero(tally)
-
-    def _join(self, block: np.ndarray, slots: np.ndarray) -> np.ndarray:
-        block /= self.scale
-        if not len(self.seen):
-            return block
-        start = block.shape[1]
-        encoded = np.zeros((len(block), start + len(self.seen)))
-        place = np.zeros(self.layout.offsets[-1], dtype=np.intp)  # unseen slots write to column 0 ...
-        place[self.seen] = start + np.arange(len(self.seen))
-        encoded[np.arange(len(block))[:, None], place[slots]] = 1.0
-        if start:
-            encoded[:, :start] = block  # ... which is set right here
-        else:
-            encoded[:, 0] = slots[:, 0] == self.seen[0]
+    def _join(self, block: np.ndarray, slots: np.ndarray, summarised: Sequence[Any]) -> Any:
+        place = np.full(self.layout.offsets[-1], -1, dtype=np.int32)
+        place[self.seen] = block.shape[1] + np.arange(len(self.seen))
+        width = block.shape[1] + len(self.seen)
+        if self.sparse:
+            return _sparse_rows(block, place[slots], width, summarised)
+        encoded = _dense_rows(block, place[slots], width) if len(self.seen) else block
+        if summarised:
+            encoded = np.hstack([encoded, *summarised])
+        encoded.flags.writeable = False  # the next model must find it as it is
         return encoded
+
+
+def root_mean_square(block: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Of each column, also where its squares are too large or too small to be written."""
+    with np.errstate(over="ignore"):
+        result = np.sqrt(np.einsum("i,ij,ij->j", shares, block, block))
+    if len(extreme := np.flatnonzero((result < 1e-140) | (result > 1e140))):
+        largest = np.abs(block[:, extreme]).max(axis=0, initial=np.finfo(float).tiny)
+        result[extreme] = largest * np.sqrt(shares @ (block[:, extreme] / largest) ** 2)
+    return result
+
+
+def _dense_rows(block: np.ndarray, ones: np.ndarray, width: int) -> np.ndarray:
+    """`block`, and then a 1 in each column that `ones` names. -1 names none."""
+    encoded = np.zeros((len(block), width))
+    encoded[np.arange(len(block))[:, None], ones] = 1.0
+    encoded[:, -1] = ones[:, -1] == width - 1  # every -1 wrote here
+    encoded[:, : block.shape[1]] = block
+    return encoded
+
+
+def _sparse_rows(block: np.ndarray, ones: np.ndarray, width: int, summarised: Sequence[Any]) -> Any:
+    from scipy import sparse
+
+    if not width and len(summarised) == 1:
+        return summarised[0]
+    places = np.hstack([np.broadcast_to(np.arange(block.shape[1], dtype=np.int32), block.shape), ones])
+    values, filled = np.hstack([block, np.ones(ones.shape)]), places >= 0
+    starts = np.append(0, filled.sum(axis=1).cumsum())
+    encoded = sparse.csr_matrix((values[filled], places[filled], starts), shape=(len(block), width))
+    return sparse.hstack([encoded, *summarised], format="csr") if summarised else encoded

@@ -1,64 +1,79 @@
-"""Regressors whose defaults take the target's spread to be near 1. The target is never rescaled for them."""
+"""Regressors whose defaults take the target's spread to be near 1, and so learn it in standard units."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
 
-from ..data.dataset import Dataset
-from ..errors import InputError
-from ..read.finding import Finding
-from .model import Model
+import numpy as np
 
-#: scikit-learn's trees do not split a node whose sd is under 1.5e-8, and nodes vary less than the whole does.
-TREE_SPREAD = 1e-6
-#: Within this factor of 1, SVR's defaults do about as well as they do on a standardised target.
-SVM_FACTOR = 5
-#: Early stopping wants the squared error to fall by 1e-7, which below this spread is a real share of it.
-BOOSTING_SPREAD = 0.01
+from .estimators import changed_parameters
+from .preprocess import root_mean_square
 
-_TREES = {
-    "DecisionTreeRegressor",
-    "ExtraTreeRegressor",
-    "RandomForestRegressor",
-    "ExtraTreesRegressor",
-    "GradientBoostingRegressor",
-    "AdaBoostRegressor",
-    "BaggingRegressor",
+_SVM = {"C", "epsilon"}
+_TREE = {"min_impurity_decrease", "ccp_alpha", "init", "estimator"}
+#: Each with the parameters that mean something in the target's units. These learn a standardised target.
+_STANDARDISED = {
+    "SVR": _SVM,
+    "NuSVR": {"C"},
+    "LinearSVR": _SVM,
+    "Lasso": {"alpha"},
+    "LassoLars": {"alpha"},
+    "ElasticNet": {"alpha"},
+    "SGDRegressor": {"epsilon", "tol", "loss", "penalty"},
+    "MLPRegressor": {"loss", "tol"},
+    "GaussianProcessRegressor": {"kernel", "alpha", "normalize_y"},
 }
+#: These depend on the units only through rounding and small thresholds, so an ordinary target is left alone.
+_RESCALED = {
+    "DecisionTreeRegressor": _TREE,
+    "ExtraTreeRegressor": _TREE,
+    "RandomForestRegressor": _TREE,
+    "ExtraTreesRegressor": _TREE,
+    "AdaBoostRegressor": _TREE,
+    "BaggingRegressor": _TREE,
+    "GradientBoostingRegressor": {*_TREE, "tol"},
+    "HistGradientBoostingRegressor": {"tol", "scoring"},
+    "LGBMRegressor": {"objective", "reg_alpha", "lambda_l1", "min_split_gain", "min_gain_to_split"},
+    "XGBRegressor": {"objective", "reg_alpha", "alpha", "gamma", "base_score", "max_delta_step"},
+    "CatBoostRegressor": {"objective", "loss_function"},
+}
+_ORDINARY_SPREADS = (0.1, 1e9)
+#: Single precision loses a target that lies this many spreads from zero.
+_FAR_FROM_ZERO = 1e4
 
 
-def check_units(model: Model, given: Collection[str], data: Dataset) -> list[Finding]:
-    """Refuse a model that the target's units disable, or warn of one that they hamper.
+@dataclass(frozen=True, eq=False)
+class InUnits:
+    """A regressor that learnt (y - centre) / unit."""
 
-    `given` names the parameters that the user has fixed or varies.
+    estimator: Any
+    centre: float
+    unit: float
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.asarray(self.estimator.predict(X), dtype=float) * self.unit + self.centre
+
+
+def settle_units(estimator: Any, given: Collection[str], y: np.ndarray) -> tuple[float, float]:
+    """The centre and the unit in which this unfitted estimator should learn `y`.
+
+    They are 0 and 1 if the user has set a parameter that is in the target's units. An SVM's other such
+    parameter is then changed to suit the target. `given` names parameters that were set, be it to a default.
     """
-    if data.task != "regression":
-        return []
-    spread, name = float(data.y[data.pool].std()), type(model.estimator).__name__
-    given = {key.lower() for key in given}  # as an override of experiment.vary spells them
-    params, place = model.estimator.get_params(deep=False), f"models.{model.label}"
-    cause = f"{place}: '{data.target}' has a standard deviation of {spread:.2g}"
-    effect = "It may lose to other models for that reason alone."
-    if name in _TREES and spread < TREE_SPREAD and params.get("criterion") != "absolute_error":
-        raise InputError(
-            f"{cause}, and scikit-learn's trees take differences that small for none. Multiply that column "
-            f"by {10.0 ** -int(f'{spread:e}'.partition('e')[2]):g}, or use boosting in its place."
-        )
-    if name in ("SVR", "LinearSVR", "NuSVR"):
-        # These make the fit that the defaults make on a standardised target.
-        scaled = {
-            key: params[key] * spread
-            for key in ("C", "epsilon")
-            if key.lower() not in given and params.get(key)
-        }
-        if (spread > SVM_FACTOR and "C" in scaled) or (spread < 1 / SVM_FACTOR and scaled):
-            cure = " ".join(f"{place}.{key}={float(f'{value:.2g}'):g}" for key, value in scaled.items())
-            text = (
-                f"{cause}, but an SVM's C and epsilon are in the target's units, and their defaults suit 1."
-            )
-            return [Finding("target_units", f"{text} {effect} Set {cure}.", "warning")]
-    if name == "HistGradientBoostingRegressor" and spread < BOOSTING_SPREAD and "tol" not in given:
-        stops = len(data.pool) > 10_000 if params["early_stopping"] == "auto" else params["early_stopping"]
-        if stops:
-            text = f"{cause}, but boosting's tol is in the target's units, so it stops too early."
-            cure = f"{place}.tol={params['tol'] * spread**2:.0e}"
-            return [Finding("target_units", f"{text} {effect} Set {cure}.", "warning")]
-    return []
+    name = type(estimator).__name__
+    if name not in _STANDARDISED | _RESCALED:
+        return 0.0, 1.0
+    mean = float(y.mean())
+    spread = float(root_mean_square((y - mean)[:, None], np.full(len(y), 1 / len(y)))[0]) or 1.0
+    in_units = (_STANDARDISED | _RESCALED)[name]
+    if chosen := in_units & {*given, *changed_parameters(estimator)}:
+        if in_units == _SVM and chosen == {"C"}:
+            estimator.epsilon *= min(spread, 1.0)
+        elif in_units == _SVM and chosen == {"epsilon"}:
+            estimator.C *= spread
+        return 0.0, 1.0
+    if name in _STANDARDISED:
+        return mean, spread
+    must_be_positive = {getattr(estimator, key, None) for key in ("loss", "criterion")} & {"poisson", "gamma"}
+    centre = mean if abs(mean) > _FAR_FROM_ZERO * spread and not must_be_positive else 0.0
+    return centre, 1.0 if _ORDINARY_SPREADS[0] < spread < _ORDINARY_SPREADS[1] else spread

@@ -3,13 +3,15 @@
 from typing import Any
 
 from ..experiment.context import Context
+from ..models.describe import preparation
 from ..read.words import counted
 from ..report.wording import number
 from .settle import TASK_NAME
 
 
 def facts_of(context: Context) -> dict[str, Any]:
-    data, metric, preprocess = context.data, context.metric, context.config.preprocess
+    data, metric = context.data, context.metric
+    fitted = [model for model in context.models if model.kind != "given"]
     task = TASK_NAME[data.task] if data.task != "multiclass" else f"{len(data.classes)} classes"
     if data.positive is not None:
         task += f", positive '{data.positive}' ({data.y[data.pool].mean():.1%} of rows)"
@@ -17,9 +19,8 @@ def facts_of(context: Context) -> dict[str, Any]:
     tested = "" if data.test is None else f" and {len(data.test):,} test rows"
     spare = f" {len(data.unlabelled):,} more rows have no label." if len(data.unlabelled) else ""
     used = counted(len(data.columns), "feature")
-    steps = [*data.steps, *preprocess.describe(data.columns)]
     if data.predictions:
-        used, steps = f"{counted(len(data.predictions), 'column')} of predictions", list(data.steps)
+        used = f"{counted(len(data.predictions), 'column')} of predictions"
     summary = (
         f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, "
         f"{used}.{spare} Target '{data.target}': {task}. "
@@ -34,5 +35,5 @@ def facts_of(context: Context) -> dict[str, Any]:
         "task": data.task,
         "positive": data.positive,
         "summary": summary,
-        "steps": steps,
+        "steps": [*data.steps, *preparation(fitted, data)],
     }

@@ -15,10 +15,9 @@ from ..experiment.context import Context, check_tasks
 from ..experiment.registry import Plugins
 from ..experiment.remarks import METRICS_CAPTION
 from ..experiment.stages import Stages
-from ..models.kinds import build_model
+from ..models.build import build_model
 from ..models.model import Model
 from ..models.preprocess import Layout
-from ..models.units import check_units
 from ..parallel.worker import one_thread
 from ..read.finding import Finding
 from ..read.settings import DataSettings
@@ -103,8 +102,6 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
         config, derived, data, source = settle(request, settings, loader)
         unused = None
         models = build_given(config, data, kind) if data.predictions else _build_models(config, data, plugins)
-        if not data.predictions and (cautions := _cautions(config, data, models)):
-            data = replace(data, findings=(*cautions, *data.findings))
     fits = experiment.check(context := Context(config, data, models, Stages()))
     check_tasks(fits or 0)
     config = config.model_copy(
@@ -135,15 +132,6 @@ def _build_models(config: Config, data: Dataset, plugins: Plugins) -> list[Model
     return [
         build_model(label, spec, config.preprocess, data, plugins.import_module)
         for label, spec in config.models.items()
-    ]
-
-
-def _cautions(config: Config, data: Dataset, models: Sequence[Model]) -> list[Finding]:
-    varied = vary if isinstance(vary := config.experiment.get("vary"), dict) else {}
-    return [
-        finding
-        for model in models
-        for finding in check_units(model, config.models[model.label] | model.grid | varied, data)
     ]
 
 

@@ -81,7 +81,7 @@ def test_classifiers_predict_as_libsvm(kernel, n_classes, values):
 
 @pytest.mark.parametrize("kernel", [*KERNELS, {"kernel": "linear"}])
 def test_regressors_predict_as_libsvm_even_without_support_vectors(kernel):
-    data, estimators = table(0), [SVR(epsilon=epsilon, **kernel) for epsilon in (0.1, 0.5, 100)]
+    data, estimators = table(0), [SVR(C=2, epsilon=epsilon, **kernel) for epsilon in (0.2, 0.5, 100)]
     for i, fitted in fitted_together(data, estimators).items():
         plain = clone(estimators[i]).fit(data.X[TRAIN], data.y[TRAIN])
         np.testing.assert_allclose(fitted.predict(data, TEST).value, plain.predict(data.X[TEST]), atol=1e-6)

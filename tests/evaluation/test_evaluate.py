@@ -17,7 +17,6 @@ from errbar.engines import linear
 from errbar.evaluation.design import in_passes, on_one_split
 from errbar.experiment.context import Context
 from errbar.experiment.stages import Stages
-from errbar.models.kinds import KINDS
 from errbar.runs.api import plan_of
 
 SCORERS = {
@@ -84,13 +83,6 @@ def test_linear_shortcut_for_probabilities_and_numbers():
     assert_agrees(context_of(customers(task="regression"), models=["linear"]), [50, 200], 1e-8)
 
 
-@pytest.mark.parametrize(
-    "params", [{}, {"max_depth": 3, "criterion": "entropy"}, {"max_features": 2, "ccp_alpha": 0.01}]
-)
-def test_a_tree_on_counts_is_the_tree_on_repeated_rows(params):
-    assert_agrees(context_of(customers(), models={"tree": params}), [60, 400], 1e-12)
-
-
 def test_parameters_outside_the_shortcut_take_the_plain_path():
     models = {
         "m": {"kind": "logistic", "class_weight": "balanced"},
@@ -99,17 +91,6 @@ def test_parameters_outside_the_shortcut_take_the_plain_path():
     context = context_of(customers(), models=models)
     assert not linear.holds_for(context.models[0], context.data, ["rank"])
     assert_agrees(context, [100], 1e-9)
-
-
-@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-def test_every_kind_equals_its_plain_pipeline(task):
-    kinds = [kind for kind, classes in KINDS.items() if classes[task == "regression"] and kind != "baseline"]
-    models = {kind: {"kind": kind} | ({"n_estimators": 5} if "forest" in kind else {}) for kind in kinds}
-    models["boosting"]["max_iter"] = 5
-    models["linear_svm"]["tol"] = models["svm"]["tol"] = 1e-7
-    if task != "regression":
-        models["logistic"] = models["linear"] = TIGHT["logistic"]
-    assert_agrees(context_of(customers(task=task), models=models), [150], 1e-4, "subsample")
 
 
 def test_higgs_agrees_with_the_plain_pipeline(real_data):

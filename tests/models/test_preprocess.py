@@ -29,8 +29,12 @@ def table(rng, n, training):
     )
 
 
-def encoder(scale="standard", impute="mean", columns=COLUMNS, most=1000):
+def encoder(scale="standard", impute="mean", columns=COLUMNS, most=None):
     return Encoder(Layout(columns), Preprocess(scale=scale, impute=impute, max_categories=most))
+
+
+def encoded(encoder, X):
+    return encoder.encode(SimpleNamespace(X=X), np.arange(len(X)))
 
 
 @pytest.mark.parametrize("impute", ["mean", "median", "none"])
@@ -45,7 +49,7 @@ def test_counts_give_scikit_learns_result_on_repeated_rows(scale, impute, seed, 
         )
         expected = plain.transform(np.vstack([train, test]))
     ours = encoder(scale, impute)
-    got = np.vstack([ours.fit_transform(train.copy(), counts.astype(float)), ours.transform(test.copy())])
+    got = np.vstack([ours.fit_encode(train.copy(), counts.astype(float)), encoded(ours, test)])
     known = ~np.isnan(expected)  # scikit-learn cannot scale a column that it has never seen filled
     assert got.shape == expected.shape == (n + 20, len(ours.names()))
     np.testing.assert_allclose(got[known], expected[known], atol=1e-8)
@@ -53,6 +57,6 @@ def test_counts_give_scikit_learns_result_on_repeated_rows(scale, impute, seed, 
 
 def test_unseen_and_crowded_out_categories_are_all_zeros():
     ours = encoder(columns=COLUMNS[:1], most=2)
-    ours.fit_transform(np.array([[1.0], [1], [2], [3], [3]]))
+    ours.fit_encode(np.array([[1.0], [1], [2], [3], [3]]), np.ones(5))
     assert ours.names() == ["kind = b", "kind = d"]
-    assert ours.transform(np.arange(5.0)[:, None]).tolist() == [[0, 0], [1, 0], [0, 0], [0, 1], [0, 0]]
+    assert encoded(ours, np.arange(5.0)[:, None]).tolist() == [[0, 0], [1, 0], [0, 0], [0, 1], [0, 0]]

@@ -1,0 +1,2 @@
+# CatBoost, where it is installed
+kind: catboost

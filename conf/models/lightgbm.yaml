@@ -1,0 +1,2 @@
+# LightGBM, where it is installed
+kind: lightgbm

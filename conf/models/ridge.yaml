@@ -1,0 +1,2 @@
+# Penalised least squares, its penalty chosen inside each training sample
+kind: ridge

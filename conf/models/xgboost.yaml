@@ -1,0 +1,2 @@
+# XGBoost, where it is installed
+kind: xgboost

@@ -1,0 +1,96 @@
+"""What can be found wrong with a model before any work starts."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..data.dataset import Dataset
+from ..errors import InputError, suggest
+from . import boosters
+from .estimators import changed_parameters, package_of, parts, unfitted_copy
+from .model import Model
+from .references import NAMING_COLUMNS, check_columns, names_columns
+
+
+def check_parameters(estimator: Any, data: Dataset, place: str, keys: Sequence[str]) -> None:
+    """Refuse a value that the estimator would. The message names the one of `keys` that is to blame."""
+    if not (complaint := _complaint(estimator, data)):
+        return
+    blamed = [key for key in keys if re.search(rf"\b{re.escape(key.rpartition('__')[2])}\b", complaint)]
+    raise InputError(f"{'.'.join([place, *blamed[:1]])}: {complaint}")
+
+
+def _complaint(estimator: Any, data: Dataset) -> str | None:
+    if boosters.library_of(estimator):
+        is_set = bool(changed_parameters(estimator))
+        return boosters.complaint(estimator, len(data.classes), list(NAMING_COLUMNS)) if is_set else None
+    if hasattr(estimator, "check_parameters"):
+        try:
+            estimator.check_parameters()
+        except ValueError as error:
+            return str(error)
+    elif hasattr(estimator, "fit") and all(package_of(part) == "sklearn" for part in parts(estimator)):
+        # scikit-learn checks parameters as a fit begins, and only that check raises an error of both types.
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                unfitted_copy(estimator).fit(None, None)
+        except Exception as error:
+            if isinstance(error, ValueError) and isinstance(error, TypeError):
+                return str(error)
+    return None
+
+
+def check_model(model: Model, data: Dataset, place: str) -> None:
+    _check_task(model.estimator, data, place)
+    if model.raw:
+        _check_selected_columns(model.estimator, data, place)
+        return
+    own = list(model.estimator.get_params(deep=False).items())
+    for name, value in own + [(name, value) for name, values in model.grid.items() for value in values]:
+        if names_columns(name, value):
+            check_columns(name, value, data, f"{place}.{name}")
+    inner = [
+        each for part in list(parts(model.estimator))[1:] for each in part.get_params(deep=False).items()
+    ]
+    inner += [(name.rpartition("__")[2], values[0]) for name, values in model.grid.items() if "__" in name]
+    if named := [name for name, value in inner if names_columns(name, value)]:
+        raise InputError(
+            f"{place}: {named[0]} names columns inside another estimator, where they have been changed by "
+            "preprocessing. Set raw: true, and prepare the columns in a Pipeline."
+        )
+
+
+def _check_task(estimator: Any, data: Dataset, place: str) -> None:
+    from sklearn.base import is_classifier, is_regressor
+
+    wrong = is_classifier if data.task == "regression" else is_regressor
+    if not hasattr(estimator, "predict") or (hasattr(estimator, "__sklearn_tags__") and wrong(estimator)):
+        needed = "a regressor" if data.task == "regression" else "a classifier"
+        raise InputError(
+            f"{place}.kind: '{data.target}' needs {needed}, and {type(estimator).__name__} is none."
+        )
+
+
+def _check_selected_columns(estimator: Any, data: Dataset, place: str) -> None:
+    names = [column.name for column in data.columns]
+    for name in _selected_columns(estimator):
+        if name not in names:
+            raise InputError(
+                f"{place}: it picks the column '{name}', which is not among the features. "
+                f"{suggest(name, names)} If errbar left that column out, name it in data.keep."
+            )
+
+
+def _selected_columns(estimator: Any) -> Iterator[str]:
+    """The names that a ColumnTransformer picks from the table itself, not from an earlier step's output."""
+    if package_of(estimator) != "sklearn":
+        return
+    params = estimator.get_params(deep=False)
+    for _, _, *picked in params.get("transformers", ()):
+        for columns in picked:
+            listed = columns if isinstance(columns, list | tuple) else [columns]
+            yield from (name for name in listed if isinstance(name, str))
+    for _, first in (*params.get("steps", ())[:1], *params.get("estimators", ())):
+        yield from _selected_columns(first)
+    yield from _selected_columns(params.get("estimator", params.get("regressor")))

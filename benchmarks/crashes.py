@@ -42,7 +42,8 @@ def kill_a_worker(process: psutil.Popen) -> None:
     while process.poll() is None:
         for child in process.children():
             if "resource_tracker" not in " ".join(child.cmdline()):
-                return child.kill()
+                child.kill()
+                return
         time.sleep(0.01)
 
 

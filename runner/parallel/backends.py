@@ -1,5 +1,6 @@
 """Workers on this machine, as joblib back ends: forked where that is safe, else spawned."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -8,10 +9,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from multiprocessing.queues import SimpleQueue
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from joblib import Parallel, ParallelBackendBase
@@ -49,73 +53,104 @@ class Spawned(LokyBackend):
     def __init__(self) -> None:
         super().__init__(inner_max_num_threads=1, initializer=_start_worker, initargs=(os.getpid(),))
         self.unfinished: set[Future] = set()
+        self.gate, self.stopped = threading.RLock(), False
 
-    def submit(self, func: Callable[[], Any], callback: Callable[[Future], Any] | None = None) -> Future:
-        self.unfinished.add(future := super().submit(func, callback))
+    def submit(self, func: Callable[[], Any], callback: Callable[[Future], Any]) -> Future:
+        with self.gate:
+            future = Future() if self.stopped else super().submit(func)
+            self.unfinished.add(future)
         future.add_done_callback(self.unfinished.discard)
+        future.add_done_callback(callback)
         return future
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
-        # Asked to kill its workers, loky trips over the calls that still wait. It bears their death well.
-        for child in multiprocessing.active_children():
-            if child.name.startswith("LokyProcess"):
-                child.terminate()
-        wait(self.unfinished.copy(), timeout=1)
+        """loky, killing its workers, trips over calls that are not yet in its queue: let them get there."""
+        with self.gate:
+            self.stopped, last = True, self.unfinished.copy()
+        deadline = time.monotonic() + 0.5
+        while not all(each.running() or each.done() for each in last) and time.monotonic() < deadline:
+            time.sleep(0.001)
         super().abort_everything(ensure_ready)
 
 
 class Forked(ParallelBackendBase):
-    """Copies of this process, for one call. They hold `job` from birth: see `inherited`."""
+    """Copies of this process, for one call. They hold `job` from birth: see `inherited`.
+
+    Each answers through a pipe of its own. An executor's workers share one, so it waits for ever on a worker
+    that is killed in the middle of an answer.
+    """
 
     supports_retrieve_callback = True
 
     def __init__(self, job: Callable[[int], Any]) -> None:
         super().__init__()
         self.job = job
-        self.copies: set[BaseProcess] = set()
+        self.copies: dict[Connection, BaseProcess] = {}
+        self.futures: dict[int, Future] = {}
+        self.gate, self.broken = threading.Lock(), False
 
     def effective_n_jobs(self, n_jobs: int) -> int:
         return max(n_jobs, 2)  # told of one worker, joblib would do the work itself
 
     def configure(self, n_jobs: int, parallel: Parallel, **options: Any) -> int:
-        self.parallel = parallel
-        context = multiprocessing.get_context("fork")
-        self.executor = ProcessPoolExecutor(n_jobs, context, _start_copy, (os.getpid(), self.job))
+        self.parallel, context = parallel, multiprocessing.get_context("fork")
+        self.calls = context.SimpleQueue()
+        end_openmp_threads()
+        atexit.register(self.abort_everything)
+        before = signal.pthread_sigmask(
+            signal.SIG_BLOCK, _STOPS
+        )  # a copy must not answer as the parent would
+        try:
+            for _ in range(n_jobs):
+                answers, its_end = context.Pipe(duplex=False)
+                with its_end:
+                    copy = context.Process(target=_serve, args=(os.getpid(), self.job, self.calls, its_end))
+                    copy.start()
+                self.copies[answers] = copy
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        self.listener = threading.Thread(target=self._listen, name="errbar", daemon=True)
+        self.listener.start()
         return self.effective_n_jobs(n_jobs)
 
     def submit(self, func: Callable[[], Any], callback: Callable[[Future], Any]) -> Future:
-        future = self.executor.submit(func) if self.copies else self._fork_for(func)
+        future: Future = Future()
+        with self.gate:
+            if self.broken:
+                future.set_exception(BrokenExecutor("a worker has died"))
+            else:
+                self.futures[id(future)] = future
+                self.calls.put((id(future), func))
         future.add_done_callback(callback)
         return future
 
-    def _fork_for(self, func: Callable[[], Any]) -> Future:
-        """The first call forks, and a copy must not answer Ctrl-C as the parent would."""
-        end_openmp_threads()
-        others = set(multiprocessing.active_children())
-        before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    def _listen(self) -> None:
         try:
-            return self.executor.submit(func)
-        finally:
-            self.copies = set(multiprocessing.active_children()) - others
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+            while True:
+                for answers in wait(self.copies):
+                    number, value = cast(Connection, answers).recv()
+                    self.futures.pop(number).set_result(value)
+        except Exception as error:  # the end of a pipe, as a rule
+            with self.gate:
+                self.broken = True
+            for future in self.futures.values():
+                future.set_exception(BrokenExecutor(f"a worker has died ({error!r})"))
 
     def retrieve_result_callback(self, future: Future) -> Any:
         return future.result()
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
-        for copy in self.copies:
+        for copy in self.copies.values():
             copy.kill()
-        self.executor.shutdown(wait=False)  # it may be reading the first half of a result
 
     def terminate(self) -> None:
-        self.executor.shutdown()
-
-
-def let_threads_leave() -> None:
-    """Those that served forked workers take a moment, and the next call must find them gone."""
-    deadline = time.monotonic() + 0.5
-    while not can_fork() and time.monotonic() < deadline:
-        time.sleep(0.001)
+        self.abort_everything()
+        atexit.unregister(self.abort_everything)
+        self.listener.join(timeout=1)
+        for answers, copy in self.copies.items():
+            copy.join()
+            answers.close()
+        self.calls.close()
 
 
 def inherited(index: int) -> Any:
@@ -123,15 +158,23 @@ def inherited(index: int) -> Any:
     return _job(index)
 
 
-def _start_copy(parent: int, job: Callable[[int], Any]) -> None:
+def _serve(parent: int, job: Callable[[int], Any], calls: SimpleQueue, answers: Connection) -> None:
+    """The life of a forked worker, until it is killed."""
     global _job
     _job = job
-    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # what stood in for them serves the parent only
+    # What stood in for the streams serves the parent only.
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     gc.freeze()  # a collection would write to, and so copy, every page shared with the parent
     np.random.seed()  # noqa: NPY002 (else code that uses the global generator draws alike in every copy)
     _start_worker(parent)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+    while True:
+        number, call = calls.get()
+        value = call()
+        with suppress(AttributeError, OSError):
+            sys.stdout.flush()  # type: ignore[union-attr]
+        answers.send((number, value))
 
 
 def _start_worker(parent: int) -> None:

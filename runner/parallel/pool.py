@@ -9,7 +9,7 @@ from typing import Any
 from joblib import Parallel, cpu_count, delayed
 
 from ..errors import InputError, WorkerError
-from .backends import Forked, Spawned, can_fork, inherited, let_threads_leave
+from .backends import Forked, Spawned, can_fork, inherited
 from .isolation import counted_warnings
 from .progress import refreshing
 from .signals import attentively
@@ -85,7 +85,6 @@ class Pool:
         elif can_fork():
             calls = (delayed(inherited)(index) for index in waiting)
             yield from _awaited(_parallel(min(self.n_jobs, len(waiting)), Forked(job))(calls))
-            let_threads_leave()
         else:
             Pool._warm = True
             calls = (delayed(run_batch)(function, shared, batch(index), index) for index in waiting)
@@ -116,4 +115,5 @@ def _awaited(outcomes: Generator[Outcome, None, None]) -> Generator[Outcome, Non
 
 
 def _parallel(n_jobs: int, backend: Any) -> Parallel:
-    return Parallel(n_jobs, backend, return_as="generator_unordered", batch_size=1, pre_dispatch="3*n_jobs")
+    """It hands over no more calls at a time than loky's queue holds: see `Spawned.abort_everything`."""
+    return Parallel(n_jobs, backend, return_as="generator_unordered", batch_size=1, pre_dispatch="2*n_jobs")

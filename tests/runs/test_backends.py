@@ -13,7 +13,6 @@ from errbar.parallel.backends import can_fork
 
 forking = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 
-# More batches are handed over than loky's queue holds before a worker is up, so some still wait at the end.
 INTERRUPTED = """
 import os, signal, threading, time
 from pathlib import Path
@@ -73,6 +72,47 @@ pids, draws = map(set, zip(*done))
 print(os.getpid() in pids, len(pids) >= 20, len(draws))
 """
     assert python(script) == ("False True 80", "")
+
+
+@forking
+def test_a_worker_that_dies_in_the_middle_of_an_answer_is_noticed():
+    script = """
+import os, signal
+from multiprocessing.connection import Connection
+from errbar.errors import WorkerError
+from errbar.parallel.pool import Pool
+
+def work(shared, number):
+    def half(pipe, answer):
+        os.write(pipe.fileno(), (1000).to_bytes(4) + bytes(500))
+        os.kill(os.getpid(), signal.SIGKILL)
+    if number == 3:
+        Connection.send = half
+
+try:
+    list(Pool(2).map(work, None, int, dict.fromkeys(range(8), 10.0)))
+except WorkerError as error:
+    print(str(error)[:21])
+"""
+    assert python(script) == ("A worker process died", "")
+
+
+@forking
+def test_a_copy_can_use_openmp_after_its_parent_did():
+    script = """
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
+from errbar.parallel.pool import Pool
+
+def work(shared, number):
+    with threadpool_limits(2):
+        return HistGradientBoostingRegressor(max_iter=2).fit(np.eye(50), np.arange(50)).n_iter_
+
+work(None, 0)
+print([each.value for each in Pool(2).map(work, None, int, {0: 10.0, 1: 10.0})], Pool._warm)
+"""
+    assert python(script) == ("[2, 2] False", "")
 
 
 @forking

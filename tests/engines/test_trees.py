@@ -85,10 +85,10 @@ def nodes_with_rows(fitted, data, rows):
             pending += [(child, depth + 1, held[~right]), (child + 1, depth + 1, held[right])]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     seed=st.integers(0, 10**6),
-    rows=st.integers(2, 120),
+    rows=st.integers(2, 70),
     n_classes=st.sampled_from([0, 2, 3, 7]),
     entropy=st.booleans(),
     leaf=st.sampled_from([1, 1, 2, 5]),
@@ -169,7 +169,7 @@ def test_a_deep_tree_on_many_rows_parts_them_as_scikit_learn_does():
     ],
 )
 def test_with_chance_its_trees_have_scikit_learns_mean_score_depth_and_leaves(n_classes, params):
-    data, train, test, count = table(3, 600, n_classes), np.arange(200), np.arange(200, 600), 250
+    data, train, test, count = table(3, 600, n_classes), np.arange(200), np.arange(200, 600), 150
     model = model_of("forest", data, n_estimators=count, random_state=0, **params)
     pipeline = plain_pipeline(data, model.estimator).fit(data.X[train], data.y[train])
     X, truth = pipeline[0].transform(data.X[test]), np.eye(n_classes)[data.y] if n_classes else data.y

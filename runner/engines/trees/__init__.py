@@ -15,7 +15,7 @@ from .parameters import feature_count, serves
 READ_OFF = ("n_estimators", "max_depth")
 _SECONDS_A_FIT = 4e-4
 #: For each row, feature that a node draws, and level of a balanced tree.
-_SECONDS_A_STEP = 3e-9
+_SECONDS_A_STEP = 2.4e-9
 
 
 def holds_for(model: Model, data: Dataset, needs: Needs) -> bool:

@@ -48,3 +48,15 @@ def noticed() -> Iterator[None]:
 @intrinsic
 def count_bits(typing: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def count_digits(typing: Any, word: Any) -> Any:
+    """How many binary digits a number has."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(
+            args[0].type(64), builder.ctlz(args[0], context.get_constant(numba.boolean, False))
+        )
+
+    return numba.int64(numba.uint64), emit

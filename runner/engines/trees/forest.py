@@ -8,9 +8,9 @@ import numpy as np
 
 from . import grower
 from .compiling import noticed
-from .grower import Rules, Target
 from .ranks import Ranked
 from .walk import BLOCK, NODE, Grove, add_votes
+from .work import Rules, Target, make_work
 
 NO_LIMIT = 2**31
 #: A grove's trees have about this many rows x features a node. Python, and so Ctrl-C, runs between groves.
@@ -87,7 +87,7 @@ def grow_forest(
     unit = 1.0 if rules.n_classes else math.ldexp(1.0, math.frexp(np.abs(target.y).max())[1] - 1)
     target = target._replace(y=target.y / unit)
     rules = rules._replace(min_decrease=rules.min_decrease / unit / unit)
-    work = grower.make_work(table, rules, int(target.clusters.max()) + 1)
+    work = make_work(table, rules, int(target.clusters.max()) + 1)
     seeds = np.random.SeedSequence(seed).generate_state(n_trees, np.uint64)
     at_once = min(n_trees, max(1, _CELLS_A_GROVE // (n_rows * max(rules.node_features, 4))))
     room = _empty_grove(at_once, n_rows, rules.n_classes, out_of_bag)
@@ -105,7 +105,7 @@ def grow_forest(
 def _empty_grove(n_trees: int, n_rows: int, n_classes: int, out_of_bag: bool) -> Grove:
     """Room for the largest trees possible. The part that is never written takes no memory."""
     nodes = 2 * n_rows * n_trees
-    votes = n_rows * n_trees * (1 + max(n_classes, 1))
+    votes = n_rows * n_trees * (1 + max(n_classes, 1)) + 1
     return Grove(
         roots=np.empty(n_trees, np.uint32),
         nodes=np.empty(nodes, NODE),

@@ -3,8 +3,15 @@
 Nothing is sorted here. Each column comes ranked, so a node adds its rows into one bin for each rank that it
 holds, and reads the bins in order. A category's bins serve all its one-hot features at once.
 
+For a number, a bin is a *pair* in one integer: the rows' weight in the low bits and their weighted target,
+the *amount*, in the high bits. One addition then tallies both. Gini with two classes is twice the variance
+of a 0/1 target, so pairs serve it too. Otherwise a bin has a weight for each class that the node holds.
+
 What is random in a node depends only on the tree's seed and the way to that node. So a tree cut at a depth
 is the very tree that would have been grown to that depth.
+
+All the steps are in this one file because numba's cache watches no other. Indexes are made unsigned where
+that spares numba a check for negative ones.
 """
 
 import math
@@ -12,87 +19,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiling import compiled, count_bits, step
+from .compiling import compiled, count_bits, count_digits, step
 from .ranks import Ranked
 from .walk import Grove
+from .work import FEW, Rules, Target, Work
 
-#: Up to this many rows are put in order by comparing each with all.
-FEW = 16
+#: From this many rows on, a node first tallies buckets of ranks.
+MANY = 200
+#: A bucket's bound is widened by this share, against rounding.
+MARGIN = 1e-6
 #: Gains that differ by less than this share are tied, and the feature that was drawn first wins.
 TIE = 1e-12
-#: The gain of a feature that is constant in the node. One that varies but allows no split gains NO_SPLIT.
+#: The gain of a feature that is constant in the node. One with no better split gains NO_SPLIT.
 CONSTANT, NO_SPLIT = -2.0, -1.0
+#: Targets that differ by less than this share of the largest count as equal.
+TINY = 1e-130
 
-PENDING = np.dtype([(name, np.int64) for name in ("number", "start", "end", "depth")] + [("seed", np.uint64)])
-
-
-class Rules(NamedTuple):
-    """How trees are grown."""
-
-    #: 0 for a regression.
-    n_classes: int
-    entropy: bool
-    max_depth: int
-    #: These two count a row once, however often it was drawn.
-    min_split_rows: int
-    min_leaf_rows: int
-    #: A leaf's least weight is the greater of this weight and this share of the tree's.
-    min_leaf_weight: float
-    min_leaf_share: float
-    min_decrease: float
-    #: How many features a tree may use, and how many of them are drawn at a node.
-    tree_features: int
-    node_features: int
-    #: The size of a tree's bootstrap sample; 0 for no bootstrap.
-    draws: int
-    #: Whether the classes are given equal weight within each bootstrap sample.
-    rebalance: bool
-
-
-class Target(NamedTuple):
-    #: Class codes or numbers.
-    y: np.ndarray
-    #: For trees without a bootstrap.
-    weights: np.ndarray
-    #: What the bootstrap draws each row with, as 0, 1, 2 ...
-    clusters: np.ndarray
-    #: The clusters' cumulative chances of being drawn. Empty if they are equal.
-    chances: np.ndarray
-
-
-class Work(NamedTuple):
-    """Room to work in, since the compiled code allocates nothing."""
-
-    # For the tree.
-    drawn: np.ndarray  # how often each cluster was drawn
-    row_weights: np.ndarray
-    order: np.ndarray  # the tree's rows; each node owns a stretch, in rising order
-    spare: np.ndarray
-    pending: np.ndarray  # the nodes that are still to be grown
-    features: np.ndarray
-    swaps: np.ndarray  # what a node did to `features`, so that it can be undone
-    constant_until: np.ndarray  # a feature is known to be constant in the stretches that end by here
-    # For each row of the node.
-    weights: np.ndarray
-    amounts: np.ndarray  # weight x (target - the node's mean)
-    labels: np.ndarray  # the class, numbered among those that the node holds
-    keys: np.ndarray  # the rank in the column at hand
-    places: np.ndarray  # the bin
-    # For each class.
-    class_weights: np.ndarray
-    label_of: np.ndarray
-    totals: np.ndarray  # by label
-    left: np.ndarray  # by label
-    # For the column at hand.
-    bits: np.ndarray  # a bit for each rank; clear between uses
-    used_words: np.ndarray  # a bit for each word of `bits`; clear between uses
-    words: np.ndarray
-    bits_before: np.ndarray
-    bins: np.ndarray  # first each category's, then those of the number at hand
-    bin_rows: np.ndarray
-    first_bin: np.ndarray  # of each category; the last entry is the numbers'
-    tallied_at: np.ndarray  # 1 + the node that a category's bins describe
-    x_log_x: np.ndarray  # of whole numbers
+#: A gain, and the highest rank or bin on the left of the cut, or the level that goes right.
+Cut = tuple[float, int]
 
 
 class Node(NamedTuple):
@@ -100,54 +44,15 @@ class Node(NamedTuple):
     start: int
     size: int
     weight: float
+    least_weight: float
     #: Weight x impurity, which is the gain of a perfect split.
     impurity: float
-    #: Whether a bin holds a weight for each class. Otherwise it holds a weight and an amount, which serves
-    #: for Gini with two classes too, since that is twice the variance of a 0/1 target.
-    by_class: bool
-    width: int
-    least_weight: float
-
-
-def make_work(table: Ranked, rules: Rules, n_clusters: int) -> Work:
-    n_columns, n_rows = table.ranks.shape
-    n_features, width = len(table.feature_column), max(rules.n_classes, 2)
-    n_values = np.diff(table.first_value)
-    first_bin = np.concatenate([[0], np.cumsum(n_values * table.is_category)]).astype(np.uint32)
-    n_bins, n_words = int(first_bin[-1]) + n_rows + FEW, n_rows // 64 + 1
-    whole = np.arange(n_rows + 1.0 if rules.entropy else 1.0)
-
-    def indexes(size: int) -> np.ndarray:
-        return np.zeros(size, np.uint32)
-
-    return Work(
-        drawn=indexes(n_clusters),
-        row_weights=np.empty(n_rows),
-        order=indexes(n_rows + 1),
-        spare=indexes(n_rows + 1),
-        pending=np.empty(n_rows + 1, PENDING),
-        features=indexes(n_features),
-        swaps=indexes(n_features),
-        constant_until=indexes(n_features),
-        weights=np.empty(n_rows),
-        amounts=np.empty(n_rows),
-        labels=indexes(n_rows),
-        keys=indexes(n_rows + FEW),
-        places=indexes(n_rows + FEW),
-        class_weights=np.empty(width),
-        label_of=indexes(width),
-        totals=np.empty(width),
-        left=np.empty(width),
-        bits=np.zeros(n_words, np.uint64),
-        used_words=np.zeros(n_words // 64 + 1, np.uint64),
-        words=indexes(n_words),
-        bits_before=indexes(n_words),
-        bins=np.empty(n_bins * width),
-        bin_rows=indexes(n_bins),
-        first_bin=first_bin,
-        tallied_at=indexes(n_columns),
-        x_log_x=whole * np.log2(np.maximum(whole, 1)),
-    )
+    #: The classes that a bin has a weight for. With 0, a bin is a pair.
+    classes: int
+    #: For pairs: the weight's bits, the mean amount, and what turns squared amounts into impurity.
+    shift: int
+    mean: float
+    unit: float
 
 
 @compiled
@@ -202,6 +107,8 @@ def _draw_rows(target: Target, rules: Rules, work: Work, seed: np.uint64) -> np.
         ] += 1
     for row in range(len(target.y)):
         work.row_weights[row] = work.drawn[target.clusters[row]] if rules.draws else target.weights[row]
+    for row in range(len(target.y) if rules.n_classes == 2 else 0):
+        work.row_pairs[row] = _pack(work.row_weights[row], work.row_weights[row] * target.y[row], 32)
     if rules.rebalance:
         _rebalance(target.y, work.row_weights, work.class_weights)
     return seed
@@ -251,8 +158,9 @@ def _grow_tree(
         waiting -= 1
         task = work.pending[waiting]
         number, start, end, depth, seed = task.number, task.start, task.end, task.depth, task.seed
-        node, votes = _open_node(target, rules, work, out, number, start, end, least_weight, votes)
-        out.nodes[number].child, out.nodes[number].column = 0, 0
+        node, votes = _open_node(target, rules, work, task, least_weight, out, votes)
+        leaf = out.nodes[number]
+        leaf.threshold, leaf.column, leaf.child = 0.0, 0, 0
         if node.impurity == 0 or depth >= rules.max_depth or node.size < rules.min_split_rows:
             continue
         gain, feature, rank = _best_split(table, rules, work, node, seed)
@@ -264,6 +172,7 @@ def _grow_tree(
         _put_off(work.pending[waiting], nodes + 1, middle, end, depth + 1, _next(seed ^ np.uint64(1)))
         _put_off(work.pending[waiting + 1], nodes, start, middle, depth + 1, _next(seed ^ np.uint64(2)))
         nodes, waiting = nodes + 2, waiting + 2
+    _set_thresholds(table, work, out.nodes, root, nodes)
     return nodes, votes
 
 
@@ -288,34 +197,47 @@ def _put_off(task: np.record, number: int, start: int, end: int, depth: int, see
 
 @step
 def _split(table: Ranked, work: Work, node: Node, feature: int, rank: int, record: np.record) -> int:
-    """Write the node's test into `record`, part its rows by it, and return where the right ones start."""
+    """Write the node's column into `record`, part its rows, and return where the right ones start."""
     column = table.feature_column[feature]
-    first = table.first_value[column]
-    if table.is_category[column]:
-        record.column, record.threshold = ~np.int32(column), table.values[first + rank]
-        return _part(table.ranks[column], work, node, rank, rank)[0]
-    middle, following = _part(table.ranks[column], work, node, rank + 1, 2**32 - 1)
-    below, above = table.values[first + rank], table.values[first + following]
-    halfway = below / 2 + above / 2
-    record.column, record.threshold = column, halfway if halfway < above else below
+    is_category = table.is_category[column]
+    low, high = (rank, rank) if is_category else (rank + 1, len(work.row_weights))
+    middle, below, above = _part(table.ranks[column], work, node, low, high)
+    record.column = ~np.int32(column) if is_category else column
+    gap = work.gaps[node.number % len(work.gaps)]
+    gap[0], gap[1] = above if is_category else below, above
     return middle
 
 
 @step
-def _part(ranks: np.ndarray, work: Work, node: Node, low: int, high: int) -> tuple[int, int]:
-    """Move the rows ranked `low` to `high` to the right. Returns where they start, and their least rank."""
+def _part(ranks: np.ndarray, work: Work, node: Node, low: int, high: int) -> tuple[int, int, int]:
+    """Move the rows ranked `low` to `high` to the right.
+
+    Returns where they start, the highest rank under `low`, and the lowest from `low` on.
+    """
     rows = work.order[node.start : node.start + node.size]
-    lefts, rights, nearest = 0, 0, np.uint32(2**32 - 1)
+    lefts, rights, least, most = 0, 0, np.uint32(2**32 - 1), np.uint32(0)
     for i in range(node.size):
         row = rows[i]
         beyond = np.uint32(ranks[row] - low)  # a lower rank wraps round to a great number
         goes_right = beyond <= high - low
         rows[np.uint32(lefts)] = work.spare[np.uint32(rights)] = row  # writing both saves a branch
         lefts, rights = lefts + 1 - goes_right, rights + goes_right
-        nearest = min(nearest, beyond)
+        least, most = min(least, beyond), max(most, beyond)
     for i in range(rights):
         rows[np.uint32(lefts + i)] = work.spare[i]
-    return node.start + lefts, low + nearest
+    return node.start + lefts, low + most - 2**32, low + least
+
+
+@step
+def _set_thresholds(table: Ranked, work: Work, nodes: np.ndarray, start: int, stop: int) -> None:
+    """Halfway across each split's gap. Fetching all these values together hides the wait for memory."""
+    for number in range(start, stop):
+        record, gap = nodes[number], work.gaps[number % len(work.gaps)]
+        if record.child:
+            first = table.first_value[max(record.column, ~record.column)]
+            below, above = table.values[first + gap[0]], table.values[first + gap[1]]
+            halfway = below / 2 + above / 2
+            record.threshold = halfway if halfway < above else below
 
 
 # A node's rows
@@ -323,91 +245,100 @@ def _part(ranks: np.ndarray, work: Work, node: Node, low: int, high: int) -> tup
 
 @step
 def _open_node(
-    target: Target,
-    rules: Rules,
-    work: Work,
-    out: Grove,
-    number: int,
-    start: int,
-    end: int,
-    least_weight: float,
-    votes: int,
+    target: Target, rules: Rules, work: Work, task: np.record, least_weight: float, out: Grove, votes: int
 ) -> tuple[Node, int]:
     """Lay out the node's rows in `work`, and write what it would predict as a leaf."""
-    rows, held = work.order[start:end], 1
-    weight, mean, varies = _gather(target.y, work, rows)
-    if rules.n_classes == 0 or not varies:
-        is_class = rules.n_classes > 0
-        out.labels[votes], out.shares[votes] = (mean, 1.0) if is_class else (0.0, mean)
+    rows = work.order[task.start : task.end]
+    if rules.n_classes:
+        held, weight = _weigh_classes(target.y, rules, work, rows, out, votes)
+        by_class = held > 2 or not rules.packs
+        impurity, unit, shift = _class_impurity(work, held, weight, rules.entropy), 2.0, 32
+        if held > 1 and (by_class or rules.n_classes > 2):
+            _label_rows(work, len(rows), by_class)
     else:
-        held = _vote(work, len(rows), rules.n_classes, weight, mean, out, votes)
-    out.spans[number, 0], out.spans[number, 1] = votes, votes + held
-    by_class = held > 2 or rules.entropy
-    impurity = 0.0
-    if varies and by_class:
-        impurity = _label_rows(work, len(rows), held, weight, rules.entropy)
-    elif varies:
-        # With two classes, the scale turns the variance of their codes into Gini.
-        scale = math.sqrt(2) / (out.labels[votes + 1] - out.labels[votes]) if rules.n_classes else 1.0
-        impurity = _centre_rows(work, len(rows), mean, scale)
-    node = Node(number, start, len(rows), weight, impurity, by_class, held if by_class else 2, least_weight)
+        held, by_class = 1, False
+        weight, mean, impurity, unit, shift = _pack_numbers(target.y, work, rows)
+        out.labels[votes], out.shares[votes] = 0, mean
+    out.spans[task.number, 0], out.spans[task.number, 1] = votes, votes + held
+    total = 0
+    for i in range(0 if by_class else len(rows)):
+        total += work.packed[i]
+    mean = (total >> shift) / weight
+    node = Node(
+        task.number, task.start, len(rows), weight, least_weight, impurity, held * by_class, shift, mean, unit
+    )
     return node, votes + held
 
 
 @step
-def _gather(y: np.ndarray, work: Work, rows: np.ndarray) -> tuple[float, float, bool]:
-    """Copy weights and targets. Returns the weight, the mean target, and whether the target varies."""
-    first, weight, excess, varies = y[rows[0]], 0.0, 0.0, False
-    for i in range(len(rows)):
-        own, value = work.row_weights[rows[i]], y[rows[i]]
-        work.weights[i], work.amounts[i] = own, value
-        weight += own
-        excess += own * (value - first)
-        varies |= value != first
-    return weight, first + excess / weight, varies
-
-
-@step
-def _vote(work: Work, size: int, n_classes: int, weight: float, mean: float, out: Grove, votes: int) -> int:
-    """Write the share of each class that the node holds, and return how many those are."""
-    _clear(work.class_weights, 0, n_classes)
-    if n_classes == 2:
-        positive = 0.0
-        for i in range(size):
-            positive += work.weights[i] * work.amounts[i]
-        work.class_weights[0], work.class_weights[1] = max(weight - positive, 1e-300), positive
+def _weigh_classes(
+    y: np.ndarray, rules: Rules, work: Work, rows: np.ndarray, out: Grove, votes: int
+) -> tuple[int, float]:
+    """Write the share of each class that the node holds. Returns how many those are, and their weight."""
+    if rules.n_classes == 2 and rules.packs:
+        total = 0
+        for i in range(len(rows)):
+            work.packed[i] = pair = work.row_pairs[rows[i]]
+            total += pair
+        work.class_weights[0], work.class_weights[1] = np.uint32(total) - (total >> 32), total >> 32
     else:
-        for i in range(size):
-            work.class_weights[np.uint32(work.amounts[i])] += work.weights[i]
-    held = 0
-    for code in range(n_classes):
-        if work.class_weights[code] > 0:
-            out.labels[votes + held], out.shares[votes + held] = code, work.class_weights[code] / weight
-            work.label_of[code], work.totals[held] = held, work.class_weights[code]
-            held += 1
-    return held
+        _clear(work.class_weights, 0, rules.n_classes)
+        for i in range(len(rows)):
+            work.weights[i], work.labels[i] = weight, code = work.row_weights[rows[i]], np.uint32(y[rows[i]])
+            work.class_weights[code] += weight
+    held, weight = 0, 0.0
+    for code in range(rules.n_classes):
+        work.label_of[code], work.totals[held] = held, work.class_weights[code]
+        out.labels[votes + held] = code
+        held += work.class_weights[code] > 0
+        weight += work.class_weights[code]
+    for label in range(held):
+        out.shares[votes + label] = work.totals[label] / weight
+    return held, weight
 
 
 @step
-def _centre_rows(work: Work, size: int, mean: float, scale: float) -> float:
-    """Turn targets into amounts, and return the node's impurity."""
-    squares = 0.0
+def _label_rows(work: Work, size: int, by_class: bool) -> None:
     for i in range(size):
-        deviation = (work.amounts[i] - mean) * scale
-        work.amounts[i] = work.weights[i] * deviation
-        squares += work.amounts[i] * deviation
-    return squares
+        work.labels[i] = work.label_of[work.labels[i]]
+    for i in range(0 if by_class else size):
+        work.packed[i] = _pack(work.weights[i], work.weights[i] * work.labels[i], 32)
 
 
 @step
-def _label_rows(work: Work, size: int, held: int, weight: float, entropy: bool) -> float:
-    """Turn targets into labels, and return the node's impurity."""
-    for i in range(size):
-        work.labels[i] = work.label_of[np.uint32(work.amounts[i])]
+def _pack_numbers(y: np.ndarray, work: Work, rows: np.ndarray) -> tuple[float, float, float, float, int]:
+    """Returns the node's weight, mean and impurity, and the unit and shift of its pairs.
+
+    The amounts are scaled to fill the bits that the weights leave free: 40 for a million rows, and more
+    for fewer. So the target's units do not matter, and a wild value blurs only the nodes that hold it.
+    """
+    first, weight, excess, spread = y[rows[0]], 0.0, 0.0, 0.0
+    for i in range(len(rows)):
+        own, offset = work.row_weights[rows[i]], y[rows[i]] - first
+        work.weights[i], work.offsets[i] = own, offset
+        weight, excess, spread = weight + own, excess + own * offset, spread + own * abs(offset)
+    if spread < TINY:
+        return weight, first, 0.0, 1.0, 32
+    shift, centre, squares = count_digits(np.uint64(weight)), excess / weight, 0.0
+    scale = (1 << (61 - shift)) / spread
+    for i in range(len(rows)):
+        deviation = work.offsets[i] - centre
+        work.packed[i] = _pack(work.weights[i], work.weights[i] * deviation * scale, shift)
+        squares += work.weights[i] * deviation * deviation
+    return weight, first + centre, squares, 1 / (scale * scale), shift
+
+
+@step
+def _pack(weight: float, amount: float, shift: int) -> int:
+    return np.int64(weight) + (np.int64(amount) << shift)
+
+
+@step
+def _class_impurity(work: Work, held: int, weight: float, entropy: bool) -> float:
     terms = 0.0
     for label in range(held):
         terms += _term(work, work.totals[label], entropy)
-    return _impurity(work, weight, terms, entropy)
+    return _impurity(work, weight, terms, entropy) if held > 1 else 0.0
 
 
 @step
@@ -444,10 +375,13 @@ def _best_split(
         drawn += 1
         if end <= work.constant_until[feature]:
             continue
-        gain, rank = _try_feature(table, rules, work, node, feature, best + tie)
+        if table.is_category[table.feature_column[feature]]:
+            gain, rank = _try_level(table, rules, work, node, feature, best + tie)
+        else:
+            gain, rank = _try_number(table, rules, work, node, feature, best + tie)
         if gain == CONSTANT:
             work.constant_until[feature] = end
-        elif gain > best + tie or best == CONSTANT:
+        elif gain >= 0 or best == CONSTANT:
             best, best_feature, best_rank = gain, feature, rank
             if best >= node.impurity - tie:
                 break
@@ -457,45 +391,124 @@ def _best_split(
 
 
 @step
-def _try_feature(
-    table: Ranked, rules: Rules, work: Work, node: Node, feature: int, to_beat: float
-) -> tuple[float, int]:
-    """The feature's best gain and, if that is over `to_beat`, the highest rank on its left, or its level."""
-    column = table.feature_column[feature]
-    ranks, rows = table.ranks[column], work.order[node.start : node.start + node.size]
-    is_category = table.is_category[column]
-    level = table.feature_level[feature]
-    first = np.int64(work.first_bin[column] if is_category else work.first_bin[-1])
-    count = 0
-    if not is_category or work.tallied_at[column] != node.number + 1:
-        low, high = _read_ranks(ranks, rows, work.keys)
-        if low == high and not is_category:
-            return CONSTANT, 0
-        if is_category:
-            work.tallied_at[column] = node.number + 1
-            count, places = np.int64(work.first_bin[column + 1]) - first, work.keys
-        else:
-            count, places = _place_rows(work, node.size, low, high), work.places
-        _tally(work, node, places, first, count, rules.min_leaf_rows > 1)
-    if is_category:
-        first, count = first + level, 1
-        if not _holds_some(work, node, first):
-            return CONSTANT, 0
-    if node.by_class:
-        gain, place = _scan_classes(rules, work, node, first, count)
-    else:
-        gain, place = _scan_amounts(rules, work, node, first, count)
-    if is_category or gain <= to_beat or gain < 0:
-        return gain, np.int64(level)
-    return gain, _rank_at(work, node.size, place)
+def _try_level(table: Ranked, rules: Rules, work: Work, node: Node, feature: int, to_beat: float) -> Cut:
+    """One level of a category against the others."""
+    column, level = table.feature_column[feature], np.int64(table.feature_level[feature])
+    first, stop = np.int64(work.first_bin[column]), np.int64(work.first_bin[column + 1])
+    if work.tallied_at[column] != node.number + 1:
+        work.tallied_at[column] = node.number + 1
+        _read_ranks(table.ranks[column], work.order[node.start : node.start + node.size], work.keys)
+        _tally(rules, work, node, work.keys[: node.size], work.packed, first, stop - first)
+    if not 0 < _bin_weight(work, node, first + level) < node.weight * (1 - TIE):
+        return CONSTANT, level
+    return _scan(rules, work, node, first + level, 1, to_beat)[0], level
 
 
 @step
-def _read_ranks(ranks: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> tuple[int, int]:
-    low, high = np.uint32(2**32 - 1), np.uint32(0)
+def _try_number(table: Ranked, rules: Rules, work: Work, node: Node, feature: int, to_beat: float) -> Cut:
+    ranks, first = table.ranks[table.feature_column[feature]], np.int64(work.first_bin[-1])
+    _read_ranks(ranks, work.order[node.start : node.start + node.size], work.keys)
+    low, high = _key_range(work.keys, node.size)
+    if low == high:
+        return CONSTANT, 0
+    size, packed = node.size, work.packed
+    if size >= MANY and high - low > size // 4 and not node.classes and rules.min_leaf_rows == 1:
+        size, packed = _shortlist(work, node, low, high, to_beat), work.shortlist
+    count = _place_rows(work, size, low, high)
+    if count * node.classes > 3 * size:  # most bins would be empty of most classes
+        _sort_rows(work, size, count)
+        if rules.entropy:  # a constant gives each criterion a loop of its own
+            gain, place = _scan_rows(rules, work, node, to_beat, True)
+        else:
+            gain, place = _scan_rows(rules, work, node, to_beat, False)
+    else:
+        _tally(rules, work, node, work.places[:size], packed, first, count)
+        gain, place = _scan(rules, work, node, first, count, to_beat)
+    return gain, _rank_at(work, size, place) if gain >= 0 else 0
+
+
+# Passing over most of a large node
+
+
+@step
+def _shortlist(work: Work, node: Node, low: int, high: int, to_beat: float) -> int:
+    """Cut a large node down to the rows among which its best cut can lie, and return how many those are.
+
+    The ranks are tallied in wide buckets first. Each run of buckets that cannot hold the best cut then
+    becomes one row. The keys and `shortlist` are overwritten with what is left.
+    """
+    shift = count_digits(np.uint64((high - low) / (2 * math.sqrt(node.size))))
+    count, bins = ((high - low) >> shift) + 1, work.pair_bins[work.first_bin[-1] :]
+    _clear(bins, 0, 2 * count)
+    for i in range(node.size):
+        work.places[i] = 2 * ((work.keys[i] - low) >> shift) + (work.packed[i] >> node.shift > 0)
+    for i in range(node.size):
+        bins[work.places[i]] += work.packed[i]
+    _mark_buckets(
+        node, bins, count, max(to_beat / (node.weight * node.unit), _best_edge(node, bins, count)), work
+    )
+    size = 0
+    for i in range(node.size):
+        work.spare[np.uint32(size)] = i
+        size += work.is_open[work.places[i] >> 1]
+    for k in range(size):
+        work.keys[k], work.shortlist[k] = work.keys[work.spare[k]], work.packed[work.spare[k]]
+    skipped = 0
+    for bucket in range(count):
+        if not work.is_open[bucket]:
+            skipped += bins[2 * bucket] + bins[2 * bucket + 1]
+        elif skipped:
+            work.keys[size], work.shortlist[size] = low + (bucket << shift) - 1, skipped
+            size, skipped = size + 1, 0
+    return size
+
+
+@step
+def _best_edge(node: Node, bins: np.ndarray, count: int) -> float:
+    """What the best cut between two buckets gains, over the node's weight and unit."""
+    best, total = NO_SPLIT, 0
+    for bucket in range(count - 1):
+        total += bins[2 * bucket] + bins[2 * bucket + 1]
+        left, excess = _unpack(node, total)
+        right = node.weight - left
+        best = max(best, excess * excess / (left * right) if min(left, right) >= node.least_weight else best)
+    return best
+
+
+@step
+def _mark_buckets(node: Node, bins: np.ndarray, count: int, reached: float, work: Work) -> None:
+    """A bucket stays open if it might gain `reached`: were all its high rows first, or all its low ones."""
+    total, most = 0, node.weight - 1
+    for bucket in range(count):
+        lows, highs = bins[2 * bucket], bins[2 * bucket + 1]
+        excess = max(abs(_unpack(node, total + lows)[1]), abs(_unpack(node, total + highs)[1]))
+        before, after = max(_unpack(node, total)[0], 1.0), min(_unpack(node, total + lows + highs)[0], most)
+        balance = min(before * (node.weight - before), after * (node.weight - after))
+        work.is_open[bucket] = excess * excess * (1 + MARGIN) >= reached * balance
+        total += lows + highs
+
+
+@step
+def _unpack(node: Node, pair: int) -> tuple[float, float]:
+    """The weight, and by how much the amount exceeds that weight's share of the node's."""
+    weight = float(pair & ((1 << node.shift) - 1))
+    return weight, float(pair >> node.shift) - weight * node.mean
+
+
+# Putting rows in order
+
+
+@step
+def _read_ranks(ranks: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
     for i in range(len(rows)):
-        keys[i] = key = ranks[rows[i]]
-        low, high = min(low, key), max(high, key)
+        keys[i] = ranks[rows[i]]
+
+
+@step
+def _key_range(keys: np.ndarray, size: int) -> tuple[int, int]:
+    low, high = np.uint32(2**32 - 1), np.uint32(0)
+    for i in range(size):
+        low, high = min(low, keys[i]), max(high, keys[i])
     return np.int64(low), np.int64(high)
 
 
@@ -569,30 +582,41 @@ def _rank_at(work: Work, size: int, place: int) -> int:
     return np.int64(rank)
 
 
+# Tallying bins and scanning them
+
+
 @step
-def _tally(work: Work, node: Node, places: np.ndarray, first: int, count: int, count_rows: bool) -> None:
-    bins = work.bins[first * node.width :]
-    _clear(bins, 0, count * node.width)
-    if node.by_class:
-        for i in range(node.size):
-            bins[np.uint64(places[i] * node.width + work.labels[i])] += work.weights[i]
+def _tally(
+    rules: Rules, work: Work, node: Node, places: np.ndarray, packed: np.ndarray, first: int, count: int
+) -> None:
+    """Add rows into the `count` bins from `first`."""
+    if node.classes:
+        bins = work.class_bins[first * node.classes :]
+        _clear(bins, 0, count * node.classes)
+        for i in range(len(places)):
+            bins[np.uint64(places[i] * node.classes + work.labels[i])] += work.weights[i]
     else:
-        for i in range(node.size):
-            at, weight, amount = 2 * places[i], work.weights[i], work.amounts[i]
-            bins[at], bins[at + 1] = bins[at] + weight, bins[at + 1] + amount
-    if count_rows:
-        _clear(work.bin_rows, first, count)
-        for i in range(node.size):
-            work.bin_rows[np.uint32(first + places[i])] += 1
+        pairs = work.pair_bins[first:]
+        _clear(pairs, 0, count)
+        for i in range(len(places)):
+            pairs[places[i]] += packed[i]
+    if rules.min_leaf_rows > 1:
+        _count_rows(places, len(places), work.bin_rows[first:], count)
 
 
 @step
-def _holds_some(work: Work, node: Node, place: int) -> bool:
-    """Whether this bin holds some of the node's rows, but not all."""
-    weight = 0.0
-    for i in range(node.width if node.by_class else 1):
-        weight += work.bins[np.uint64(place * node.width + i)]
-    return 0 < weight < node.weight * (1 - TIE)
+def _count_rows(places: np.ndarray, size: int, bin_rows: np.ndarray, count: int) -> None:
+    _clear(bin_rows, 0, count)
+    for i in range(size):
+        bin_rows[places[i]] += 1
+
+
+@step
+def _bin_weight(work: Work, node: Node, place: int) -> float:
+    weight = 0.0 if node.classes else _unpack(node, work.pair_bins[np.uint64(place)])[0]
+    for label in range(node.classes):
+        weight += work.class_bins[np.uint64(place * node.classes + label)]
+    return weight
 
 
 @step
@@ -609,42 +633,112 @@ def _allowed(rules: Rules, work: Work, node: Node, first: int, count: int) -> tu
 
 
 @step
-def _scan_amounts(rules: Rules, work: Work, node: Node, first: int, count: int) -> tuple[float, int]:
-    """The greatest fall in the sum of squares from a cut after one of these bins, and that bin."""
-    bins = work.bins[2 * first :]
+def _scan(rules: Rules, work: Work, node: Node, first: int, count: int, to_beat: float) -> Cut:
+    """The greatest gain over `to_beat` from a cut after one of these bins, and that bin."""
     start, stop = _allowed(rules, work, node, first, count)
-    best, place, left, amount = NO_SPLIT, 0, 0.0, 0.0
-    for i in range(stop):
-        left += bins[2 * i]
-        amount += bins[2 * i + 1]
-        right = node.weight - left
-        gain = amount * amount / (left * right)
-        better = (gain > best) & (min(left, right) >= node.least_weight) & (i >= start)
-        best, place = (gain, i) if better else (best, place)
-    return best * node.weight if best > 0 else best, place
+    if node.classes:
+        return _scan_classes(rules, work, node, work.class_bins[first * node.classes :], start, stop, to_beat)
+    return _scan_pairs(node, work.pair_bins[first:], start, stop, to_beat)
 
 
 @step
-def _scan_classes(rules: Rules, work: Work, node: Node, first: int, count: int) -> tuple[float, int]:
-    """The greatest fall in impurity from a cut after one of these bins, and that bin."""
-    bins = work.bins[node.width * first :]
-    start, stop = _allowed(rules, work, node, first, count)
-    _clear(work.left, 0, node.width)
-    best, place = NO_SPLIT, 0
+def _scan_pairs(node: Node, bins: np.ndarray, start: int, stop: int, to_beat: float) -> Cut:
+    factor = node.weight * node.unit
+    best, place, total = to_beat / factor, -1, 0
+    for i in range(stop):
+        total += bins[i]
+        left, excess = _unpack(node, total)
+        right = node.weight - left
+        if excess * excess > best * (left * right) and i >= start and min(left, right) >= node.least_weight:
+            best, place = excess * excess / (left * right), i
+    return best * factor if place >= 0 else NO_SPLIT, place
+
+
+@step
+def _scan_classes(
+    rules: Rules, work: Work, node: Node, bins: np.ndarray, start: int, stop: int, to_beat: float
+) -> Cut:
+    _clear(work.left, 0, node.classes)
+    best, place = to_beat, -1
     for i in range(stop):
         left = left_terms = right_terms = 0.0
-        for label in range(node.width):
-            work.left[label] = own = work.left[label] + bins[np.uint64(i * node.width + label)]
+        for label in range(node.classes):
+            work.left[label] = own = work.left[label] + bins[np.uint64(i * node.classes + label)]
             left += own
             left_terms += _term(work, own, rules.entropy)
             right_terms += _term(work, work.totals[label] - own, rules.entropy)
-        right = node.weight - left
-        if min(left, right) >= node.least_weight and i >= start:
-            after = _impurity(work, left, left_terms, rules.entropy)
-            after += _impurity(work, right, right_terms, rules.entropy)
-            gain = max(node.impurity - after, 0.0)
-            best, place = (gain, i) if gain > best else (best, place)
-    return best, place
+        if _beats(work, node, left, left_terms, right_terms, best, rules.entropy) and i >= start:
+            best, place = _gain(work, node, left, left_terms, right_terms, rules.entropy), i
+    return best if place >= 0 else NO_SPLIT, place
+
+
+@step
+def _scan_rows(rules: Rules, work: Work, node: Node, to_beat: float, entropy: bool) -> Cut:
+    """As `_scan`, but moving one sorted row at a time, which changes only its own class's terms."""
+    _clear(work.left, 0, node.classes)
+    best, place, left, left_terms, right_terms = to_beat, -1, 0.0, 0.0, 0.0
+    for label in range(node.classes):
+        right_terms += _term(work, work.totals[label], entropy)
+    for k in range(node.size - rules.min_leaf_rows):
+        i = work.spare[k]
+        label, weight = work.labels[i], work.weights[i]
+        before = work.left[label]
+        work.left[label], left = before + weight, left + weight
+        left_terms += _rise(work, before, weight, entropy)
+        right_terms -= _rise(work, work.totals[label] - before - weight, weight, entropy)
+        if (
+            _beats(work, node, left, left_terms, right_terms, best, entropy)
+            and work.places[i] != work.places[work.spare[k + 1]]
+            and k + 1 >= rules.min_leaf_rows
+        ):
+            best, place = _gain(work, node, left, left_terms, right_terms, entropy), np.int64(work.places[i])
+    return best if place >= 0 else NO_SPLIT, place
+
+
+@step
+def _rise(work: Work, before: float, added: float, entropy: bool) -> float:
+    """How much a class's term grows with its weight."""
+    if entropy:
+        return _term(work, before + added, True) - _term(work, before, True)
+    return added * (before + before + added)
+
+
+@step
+def _sort_rows(work: Work, size: int, count: int) -> None:
+    """List the node's rows in `spare` by their places."""
+    starts, total = work.bin_rows[work.first_bin[-1] :], np.uint32(0)
+    _count_rows(work.places, size, starts, count)
+    for place in range(count):
+        starts[place], total = total, np.uint32(total + starts[place])
+    for i in range(size):
+        position = starts[work.places[i]]
+        work.spare[position], starts[work.places[i]] = i, position + 1
+
+
+@step
+def _gain(work: Work, node: Node, left: float, left_terms: float, right_terms: float, entropy: bool) -> float:
+    after = _impurity(work, left, left_terms, entropy) + _impurity(
+        work, node.weight - left, right_terms, entropy
+    )
+    return max(node.impurity - after, 0.0)
+
+
+@step
+def _beats(
+    work: Work, node: Node, left: float, left_terms: float, right_terms: float, best: float, entropy: bool
+) -> bool:
+    """Whether a cut is allowed and its `_gain` is over `best`. For Gini, that takes no division."""
+    right = node.weight - left
+    if entropy:
+        gains = _gain(work, node, left, left_terms, right_terms, True) > best
+    else:
+        gains = (
+            left_terms * right + right_terms * left > (best + (node.weight - node.impurity)) * left * right
+        )
+    return gains and min(left, right) >= node.least_weight
+
+
+# Arrays and bits
 
 
 @step

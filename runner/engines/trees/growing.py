@@ -7,9 +7,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 
 from .forest import NO_LIMIT, Forest, grow_forest
-from .grower import Rules, Target
 from .parameters import feature_count, is_count, row_count
 from .ranks import Ranked
+from .work import Rules, Target
 
 _EQUAL_CHANCES = np.empty(0)
 
@@ -21,10 +21,11 @@ def grow_like(estimator: Any, table: Ranked, y: np.ndarray, n_classes: int) -> F
     rebalance = class_weight == "balanced_subsample"
     weighted = class_weight is not None and not rebalance
     weights = _class_weights(class_weight, y) if weighted else np.ones(n_rows)
+    entropy, draws = estimator.criterion in ("entropy", "log_loss"), _draws(estimator, weights)
     leaf = row_count(estimator.min_samples_leaf, n_rows)
     rules = Rules(
         n_classes=n_classes,
-        entropy=estimator.criterion in ("entropy", "log_loss"),
+        entropy=entropy,
         max_depth=_depth(estimator),
         min_split_rows=max(row_count(estimator.min_samples_split, n_rows), 2 * leaf),
         min_leaf_rows=leaf,
@@ -33,8 +34,9 @@ def grow_like(estimator: Any, table: Ranked, y: np.ndarray, n_classes: int) -> F
         min_decrease=float(estimator.min_impurity_decrease),
         tree_features=n_features,
         node_features=min(feature_count(estimator.max_features, n_features), n_features),
-        draws=_draws(estimator, weights),
+        draws=draws,
         rebalance=rebalance,
+        packs=not (entropy or rebalance or (weighted and not draws)),
     )
     # As in scikit-learn, a forest's weights are its rows' chances of being drawn.
     chances = weights.cumsum() if weighted else _EQUAL_CHANCES
@@ -65,6 +67,7 @@ def grow_subspace(
         node_features=subset,
         draws=int(clusters.max()) + 1,
         rebalance=False,
+        packs=estimator.criterion == "gini",
     )
     target = Target(y.astype(float), np.ones(n_rows), clusters.astype(np.uint32), _EQUAL_CHANCES)
     return grow_forest(table, target, rules, estimator.n_estimators, _seed(estimator), out_of_bag=True)

@@ -24,7 +24,7 @@ Run a study
 
 Prepare one
   errbar init FILE --target COL              write a study file for a table
-  errbar check [file] [key=value ...]        read the data and count the fits; run nothing
+  errbar check [file] [key=value ...]        read the data, and give the fits and their time
   errbar list [--config-dir D] [plugins=D]   experiments, studies, data sets and models
 
 Go back to a run

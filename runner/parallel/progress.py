@@ -76,7 +76,7 @@ def roughly(seconds: float) -> str:
     for unit, length, below in (("seconds", 1, 90), ("minutes", 60, 90), ("hours", 3600, 48)):
         if (count := seconds / length) < below:
             rounded = round(count) if count < 15 else 5 * round(count / 5)
-            return f"about {rounded} {unit}" if rounded > 1 else "a second or two"
+            return f"about {rounded} {unit}" if rounded > 1 else "a second or so"
     return f"about {seconds / 86400:,.0f} days"
 
 

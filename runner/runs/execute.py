@@ -23,6 +23,7 @@ from ..store import provenance
 from ..store.folder import Folder, now
 from ..store.journal import Journal
 from ..store.result import save_result
+from .expectation import announce
 from .plan import Plan
 from .reporting import report_run
 from .run import Run
@@ -66,6 +67,7 @@ def create_folder(plan: Plan, at: Path | None = None, **extra: Any) -> Folder:
 def start(plan: Plan, **extra: Any) -> Run:
     with open_pool(plan.config) as pool:
         folder = create_folder(plan, **extra)
+        announce([plan])
         execute(plan, folder, pool, report=plan.config.report)
     return Run(folder)
 

@@ -21,9 +21,9 @@ from .arguments import Arguments
 
 def hydra_overrides(arguments: Arguments, study: Tree) -> list[str]:
     """Hydra's own settings, from the study and the command. A config folder may hold some under hydra/."""
-    folders = [f"file://{folder}" for folder in study[GROUPS].folders if (folder / HYDRA).is_dir()]
-    search_path = [f"{SEARCH_PATH}={spell(escape(folders))}"] if folders else []
-    return [*search_path, *study.get(HYDRA, []), *arguments.hydra]
+    folders = [folder for folder in study[GROUPS].folders if arguments.flags or (folder / HYDRA).is_dir()]
+    search_path = [f"{SEARCH_PATH}={spell(escape([f'file://{folder}' for folder in folders]))}"]
+    return [*(search_path if folders else []), *study.get(HYDRA, []), *arguments.hydra]
 
 
 def compose_hydra(overrides: list[str]) -> DictConfig:

@@ -18,6 +18,7 @@ from hydra.errors import HydraException
 from ..errors import InputError, suggest
 from . import catalogue
 from .derived import run_record
+from .overrides import HYDRA, search_folders
 from .tree import Tree
 from .yaml_text import read_yaml
 
@@ -49,10 +50,13 @@ def read_part(place: str, file: Path) -> Part:
     return Part("" if is_global else place, file, values)
 
 
-def parts_of(root: Part, folders: Sequence[Path]) -> list[Part]:
-    """The parts in the order in which they apply. One that a group's entry chose keeps its own list."""
+def parts_of(root: Part, folders: Sequence[Path]) -> tuple[list[Part], list[Path]]:
+    """The parts in the order in which they apply, and `folders` with those that the parts bring along.
+
+    A part that a group's entry chose keeps its own list.
+    """
     if DEFAULTS not in root.values:
-        return [root]
+        return [root], _with_folders_of(root, folders)
     with hydra_alone():
         stored = _Stored(folders)
         try:
@@ -60,7 +64,23 @@ def parts_of(root: Part, folders: Sequence[Path]) -> list[Part]:
         except HydraException as error:
             reason = " ".join(str(error).partition("\nConfig search path")[0].splitlines()[:2])
             raise InputError(f"{_where(root)}: {stored.in_users_words(reason)}") from None
-    return [stored.parts[str(name)] for name in order]
+    # A base that two files share applies once. A second time, it would undo the first file's changes.
+    once: dict[object, Part] = {}
+    for name in order:
+        part = stored.parts[str(name)]
+        once.setdefault(part.file.resolve() if part.file and not part.place else name, part)
+    return list(once.values()), stored.folders
+
+
+def _with_folders_of(part: Part, folders: Sequence[Path]) -> list[Path]:
+    """A study brings along the config folder that it lies in, and those that it names."""
+    if part.place or (part.file and (catalogue.is_packaged(part.file) or run_record(part.file) is not None)):
+        return list(folders)
+    home = part.file.resolve().parent if part.file else Path.cwd()
+    own = [home.parent] if part.file and home.name == "study" else [home] if DEFAULTS in part.values else []
+    settings = part.values.get(HYDRA)
+    named = search_folders(settings.get("searchpath") if isinstance(settings, dict) else None, home)
+    return list(dict.fromkeys([*folders, *own, *named]))
 
 
 @contextmanager
@@ -80,17 +100,17 @@ class _Stored:
     """Puts each file's list into Hydra's ConfigStore, with a name of our own as its only setting."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
-        self.folders = folders
+        self.folders = list(folders)
         self.parts: dict[str, Part] = {}
         self.groups: set[str] = set()
 
     def add(self, part: Part, group: str, above: tuple[Part, ...]) -> str:
-        if any(part.file == each.file for each in above):
+        if part.file and any(part.file == each.file for each in above):
             raise InputError(f"{_where(above[-1])}: {part.file} builds on itself. Take one entry out.")
         if len(self.parts) >= MAX_FILES:
             raise InputError(f"{_where(above[0])}: a study may build on at most {MAX_FILES} files.")
         name, entries = f"part_{len(self.parts)}_", []
-        self.parts[name] = part
+        self.parts[name], self.folders = part, _with_folders_of(part, self.folders)
         if not above or part.place == above[-1].place:
             entries = [self._entry(each, (*above, part)) for each in _listed(part) if not _is_for_hydra(each)]
         entries += [] if "_self_" in entries else ["_self_"]
@@ -120,8 +140,9 @@ class _Stored:
             self.add(read_part(place.removeprefix("_global_").lstrip("."), file), own, above)
             for file in self._chosen(group, choice, above[-1], optional="optional" in keywords)
         ]
-        # With no earlier choice to take the place of, `override` simply chooses.
         overrides = "override" in keywords and own in self.groups
+        if "override" in keywords and not overrides and place == "models":  # written out in a base study
+            names.insert(0, self.add(Part("", None, {"models": None}), own, above))
         self.groups.add(own)
         return {f"override /{own}" if overrides else f"/{own}": names or None}
 
@@ -135,8 +156,8 @@ class _Stored:
 
     def _others(self, group: str, name: object, part: Part) -> Sequence[Path]:
         """The folders in which to look for a name. A user's file may build on the one that it hides."""
-        hidden = [each for each in self.folders if catalogue.look_up(group, name, [each]) == part.file]
-        return [each for each in self.folders if each not in hidden]
+        itself = part.file.resolve() if part.file else ""
+        return [each for each in self.folders if catalogue.look_up(group, name, [each]) != itself]
 
     def _base(self, name: str, part: Part) -> Path:
         """A file beside this one, or else one of its group, or one such as `/study/base`."""

@@ -39,7 +39,7 @@ class Groups:
     def settings_in(self, group: str, file: Path) -> Tree:
         """A group's file, over those of its group that it builds on."""
         if file not in self._options:
-            parts = parts_of(read_part(group, file), self.folders)
+            parts, _ = parts_of(read_part(group, file), self.folders)
             if stray := [part for part in parts if part.place != group]:
                 raise InputError(
                     f"{file}: this reaches beyond '{group}', to {stray[0].file}. A file that sets other keys "

@@ -9,9 +9,10 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from ..errors import InputError, no_brackets, suggest
+from ..models.estimators import is_estimator
 from . import catalogue
 from .groups import Groups
-from .objects import as_spec, is_estimator
+from .objects import as_spec
 from .overrides import MODEL_CHOICE
 from .schema import Listed
 from .tree import REMOVE, Tree, map_text, merge

@@ -7,13 +7,10 @@ from types import CodeType
 from typing import Any
 
 from ..errors import InputError, suggest
+from ..models.estimators import is_estimator
 from .tree import Tree
 
 _MARK = "<object "
-
-
-def is_estimator(value: Any) -> bool:
-    return hasattr(value, "get_params") and not isinstance(value, type)
 
 
 def as_spec(estimator: Any) -> Tree:

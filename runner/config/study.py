@@ -12,7 +12,7 @@ from .defaults_list import DEFAULTS, Part, hydra_choices, parts_of, read_part
 from .derived import DERIVED, marked, run_record
 from .groups import GROUPS, Groups, anchor, lower_keys
 from .model_specs import extended_models, models_in
-from .overrides import HYDRA, SEARCH_PATH, checked_for_hydra, search_folders, spell
+from .overrides import HYDRA, SEARCH_PATH, checked_for_hydra, spell
 from .received import received_study
 from .schema import Config, check_keys
 from .sections import changed_data, changed_experiment, name_of, section
@@ -34,15 +34,15 @@ def load_study(source: Source, folders: Sequence[Path] = (), given: Collection[s
 
     `folders` hold the user's config groups, and `given` are the keys that the command sets.
     """
-    root = root_of(source, folders)
-    groups = Groups([*folders, *_folders_of(root)])
-    return extended({GROUPS: groups}, root, given)
+    return extended({GROUPS: Groups(folders)}, root_of(source, folders), given)
 
 
 def extended(study: Tree, root: Part, given: Collection[str]) -> Tree:
     """The study with a file applied to it, after those that the file builds on."""
-    groups = study[GROUPS]
-    for part in parts_of(root, groups.folders):
+    parts, folders = parts_of(root, study[GROUPS].folders)
+    groups = study[GROUPS] if folders == study[GROUPS].folders else Groups(folders)
+    study = study | {GROUPS: groups}
+    for part in parts:
         try:
             study = _with_layer(study, _layer(part, groups, given), groups)
         except InputError as error:
@@ -70,16 +70,6 @@ def root_of(source: Source, folders: Sequence[Path]) -> Part:
     if source is None or isinstance(source, Mapping):
         return Part("", None, builtin(source or {}))
     return read_part("", study_file(source, folders))
-
-
-def _folders_of(root: Part) -> list[Path]:
-    """The config folders that a study brings with it: the one that it lies in, and those that it names."""
-    if root.file is None or catalogue.is_packaged(root.file) or run_record(root.file) is not None:
-        return []
-    home = root.file.absolute().parent
-    own = [home.parent] if home.name == "study" else [home] if DEFAULTS in root.values else []
-    settings = root.values.get(HYDRA)
-    return own + search_folders(settings.get("searchpath") if isinstance(settings, dict) else None, home)
 
 
 def _layer(part: Part, groups: Groups, given: Collection[str]) -> Tree:

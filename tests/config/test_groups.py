@@ -173,6 +173,23 @@ def test_a_choice_can_be_overridden_and_a_model_labelled():
     assert (found.data.name, found.data.positive, list(found.models)) == ("iris", (), ["knn", "Tiny"])
 
 
+def test_a_base_brings_its_own_groups_and_applies_once():
+    write(
+        {
+            "mine/a.yaml": "defaults: [../conf/study/base]\nseed: 7",
+            "mine/b.yaml": "defaults: [../conf/study/base]\nlevel: 0.9",
+            "mine/both.yaml": "defaults: [a, b]",
+        }
+    )
+    found = config("mine/both.yaml", "data=flowers")
+    assert (found.seed, found.level, found.data.name) == (7, 0.9, "iris")
+
+
+def test_an_entry_adds_models_and_an_override_replaces_them():
+    assert list(config({"defaults": ["demo", {"models": "knn"}]}).models) == ["logistic", "linear_svm", "knn"]
+    assert list(config({"defaults": ["demo", {"override models": "knn"}]}).models) == ["knn"]
+
+
 def test_a_data_file_that_names_no_table_adds_to_the_one_before():
     write({"conf/data/ageless.yaml": "drop: [age]", "conf/top.yaml": "defaults:\n- data: [churn, ageless]"})
     assert config("conf/top.yaml").data == ours("data=churn-eu").data

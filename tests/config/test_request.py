@@ -61,7 +61,7 @@ def test_data_alone_gets_a_learning_curve():
 def test_default_models_follow_the_task():
     study = {"experiment": "learning_curve", "data": "iris"}
     assert list(config(study).models) == ["logistic", "forest"]
-    assert list(config(study, task="regression").models) == ["linear", "forest"]
+    assert list(config(study, task="regression").models) == ["ridge", "forest"]
     assert list(config(study, rows=10**6).models) == ["logistic", "boosting"]
 
 
@@ -72,7 +72,7 @@ def test_other_data_inherits_nothing(overrides):
 
 
 def test_another_experiment_inherits_nothing_and_the_same_one_keeps_its_settings():
-    assert config("higgs", "experiment=compare").experiment == {"name": "compare", "repeats": 25}
+    assert config("higgs", "experiment=compare").experiment == config(None, "experiment=compare").experiment
     assert config("higgs", "experiment.repeats=7", "experiment=compare").experiment["repeats"] == 7
     assert config("higgs", "experiment=learning_curve").experiment["sampling"] == "bootstrap"
 

@@ -33,13 +33,13 @@ class Compare(errbar.Experiment):
     given_predictions = True
 
     def check(self, context: Context) -> int:
-        if len(context.models) < 2:
+        if len(_models(context)) < 2:
             raise InputError("models: compare needs two or more, as in models=[logistic,forest].")
         return context.count_fits(context.models, repeats=self.settings.repeats)
 
     def run(self, context: Context) -> Result:
         metric = context.metric
-        found = context.evaluate("compare", context.models, keep=True, repeats=self.settings.repeats)
+        found = context.evaluate("compare", _models(context), keep=True, repeats=self.settings.repeats)
         scores = {label: found.score(label) for label in found.labels}
         ranked = sorted(
             scores, key=lambda label: (found.fails_most(label), -metric.sign * scores[label].estimate)
@@ -103,6 +103,15 @@ class Compare(errbar.Experiment):
         yield Plot("scores", made, f"Each model's {label} with its {level} interval, best first.")
 
 
+def _models(context: Context) -> list[errbar.Model]:
+    """A single column of finished predictions is set against doing nothing."""
+    (first, *others), nothing = (
+        context.models,
+        errbar.Model("doing nothing", "baseline", None, context.config.preprocess),
+    )
+    return [first, nothing] if first.kind == "given" and not others else context.models
+
+
 def _answer(
     context: Context,
     found: Evaluation,
@@ -122,15 +131,12 @@ def _answer(
         wording.number(scores[each].estimate, wording.decimals(scores[a].estimate)) for each in (a, b)
     )
     lead = f"{a} has {context.metric.label} {first} and {b} {second}, a lead of {wording.span(gain)}."
-    if context.metric.sign * (scores[a].estimate - context.baseline) < -1e-9 * abs(context.baseline):
-        text = (
-            f"Both score worse than doing nothing, which has {context.metric.label} "
-            f"{wording.number(context.baseline)}, so a lead is no reason to use either. {lead}"
-        )
-        return Answer(f"{a} over {b}", "unclear" if verdict == "yes" else verdict, text)
     text = f"{lead} {reason}"
+    if context.metric.sign * (scores[a].estimate - context.baseline) < -1e-9 * abs(context.baseline):
+        text = f"Both score worse than doing nothing, so a lead is no reason to use either. {lead}"
+        verdict = "unclear" if verdict == "yes" else verdict
     if weak := context.against_nothing(scores[a]):
-        text += f" But {a} scores {wording.span(scores[a])}{weak}."
+        text += f" Even {a} scores only {wording.span(scores[a])}{weak}."
     return Answer(f"{a} over {b}", verdict, text)
 
 

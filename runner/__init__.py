@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .evaluation.evaluation import Evaluation as Evaluation
     from .evaluation.fitting import fit as fit
     from .evaluation.procedure import Procedure as Procedure
-    from .evaluation.procedure import Trial as Trial
+    from .evaluation.trial import Trial as Trial
     from .experiment import search as search
     from .experiment.base import Experiment as Experiment
     from .experiment.context import Context as Context
@@ -80,7 +80,7 @@ _HOMES = {
     "Run": "runs.run",
     "Evaluation": "evaluation.evaluation",
     "Procedure": "evaluation.procedure",
-    "Trial": "evaluation.procedure",
+    "Trial": "evaluation.trial",
     "Metric": "stats.metrics",
     "Prediction": "stats.metrics",
     "proportion": "stats.intervals.fitted",

@@ -62,7 +62,9 @@ class ModelStudy:
         for start in range(0, len(variants), step):
             models = [replace(each.model, label=each.name) for each in variants[start : start + step]]
             stage = "bootstrap" if not start else f"bootstrap from {models[0].label}"
-            refitted = context.evaluate(stage, models, keep=[metric.needs], metrics=[metric], **design)
+            refitted = context.evaluate(
+                stage, models, keep=[metric.needs], metrics=[metric], may_fail=True, **design
+            )
             found += [refits.decompose(context, refitted, i, self.squared) for i in range(len(models))]
         table = _labels(variants).join(pd.DataFrame([each.row for each in found]))
         resampled = context.resampled_means(

@@ -224,9 +224,8 @@ def _answer(
     verdict, reason = context.judge(cost, bar, found)
     if abs(cost.estimate) < NOTHING * abs(whole.estimate):
         cost = replace(cost, estimate=0.0)
-    change = f"a loss of {wording.span(cost)}"
+    change = wording.change(cost.reversed())
     if cost.estimate < 0:
-        change = f"a gain of {wording.span(Interval(-cost.estimate, -cost.high, -cost.low, cost.level))}"
         reason = {
             "no": "Any loss is too small to matter.",
             "unclear": "A loss that matters is not ruled out.",

@@ -207,7 +207,7 @@ def _answer(
     text = (
         f"From {note['labelled']:,} labelled and {rows}, it added {added}{right}. Its "
         f"{context.metric.label} went from {wording.number(row['supervised'])} to "
-        f"{wording.number(row['self_trained'])}, a change of {wording.span(gain)}. "
+        f"{wording.number(row['self_trained'])}, {wording.change(gain)}. "
         + ("So it does harm." if verdict == "no" and gain.high < 0 else reason)
     )
     if context.metric.sign * (row["self_trained"] - context.baseline) <= 0:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from errbar import Model, Prediction, Trial
+import errbar
+from errbar import Model, Prediction
 
 CLASSIC = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1"}
 #: What each round records. Of the rows added so far, `checked` had a hidden label and `right` were given it.
@@ -10,12 +11,12 @@ COLUMNS = ("added", "checked", "right", "score", *CLASSIC)
 _NEEDS = ("value", "proba")
 
 
-def supervised(model: Model, trial: Trial) -> Prediction:
+def supervised(model: Model, trial: "errbar.Trial") -> Prediction:
     return _first(model, trial).take(slice(len(trial.test)))
 
 
 def self_trained(
-    model: Model, threshold: float, rounds: int, positives_only: bool, trial: Trial
+    model: Model, threshold: float, rounds: int, positives_only: bool, trial: "errbar.Trial"
 ) -> Prediction:
     """It notes each round's COLUMNS. After a round that adds nothing, no later one could differ."""
     train, labels, left = trial.train, trial.data.y[trial.train], trial.unlabelled
@@ -39,10 +40,10 @@ def self_trained(
     return prediction.take(slice(tested))
 
 
-def _first(model: Model, trial: Trial) -> Prediction:
+def _first(model: Model, trial: "errbar.Trial") -> Prediction:
     """Round 0, of the test rows and then the unlabelled ones."""
     return trial.predict(model, rows=np.r_[trial.test, trial.unlabelled], needs=_NEEDS)
 
 
-def _scores(trial: Trial, prediction: Prediction) -> list[float]:
+def _scores(trial: "errbar.Trial", prediction: Prediction) -> list[float]:
     return [trial.score(prediction, metric) for metric in (trial.metric, *CLASSIC)]

@@ -11,7 +11,15 @@ from ..stats.metrics import Metric, Prediction
 
 def does_nothing(model: Model) -> bool:
     """Whether it is the kind `baseline`, with no strategy of the user's."""
-    return model.kind == "baseline" and model.estimator.get_params() == type(model.estimator)().get_params()
+    estimator = model.estimator
+    return model.kind == "baseline" and (
+        estimator is None or estimator.get_params() == type(estimator)().get_params()
+    )
+
+
+def learns(model: Model) -> bool:
+    """Whether an engine has to fit it, which finished predictions and doing nothing do not need."""
+    return model.kind != "given" and not does_nothing(model)
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,14 @@ from ..engines.predictor import Predictor
 from ..engines.sample import Sample
 from ..models.model import Model
 from ..stats.metrics import Prediction
+from .baseline import learns
 from .cutting import families
 from .design import Pass
 from .fitting import FATAL, Fitter, Outcome
-from .procedure import Procedure, Trial
+from .procedure import Procedure
 from .scoring import NUMBERS, Scoring
 from .summary import summarise
+from .trial import Trial
 
 Cell = tuple[int, int]  # a procedure's and a draw's position in the batch
 
@@ -99,9 +101,7 @@ class _Sheet:
         outcome = fitter.start(
             procedure, sample, self.asked, scoring.needs, shares=shares, extra=scoring.extra
         )
-        if procedure.kind != "given" and needs_calibration(
-            procedure.estimator, self.data, scoring.other_needs
-        ):
+        if learns(procedure) and needs_calibration(procedure.estimator, self.data, scoring.other_needs):
             # The other metrics' probabilities come from a second fit, so they cannot change the answer.
             (own,) = fitter.finish([outcome], self.asked, scoring.needs, scoring.extra)
             calibrated = fitter.predict(procedure, sample, self.asked, scoring.other_needs)

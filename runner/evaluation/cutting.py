@@ -11,6 +11,7 @@ from ..data.dataset import Dataset
 from ..data.splits import Split
 from ..engines.fitted import Needs
 from ..models.model import Model
+from .baseline import learns
 from .design import Design
 from .procedure import Procedure
 
@@ -29,9 +30,7 @@ class Cut:
 
 def families(procedures: Sequence[Model | Procedure], data: Dataset, needs: Needs) -> list[list[int]]:
     """The positions of those that share work on one sample, grouped, in the order to run them in."""
-    models = {
-        i: each for i, each in enumerate(procedures) if isinstance(each, Model) and each.kind != "given"
-    }
+    models = {i: each for i, each in enumerate(procedures) if isinstance(each, Model) and learns(each)}
     positions = list(models)
     groups = [
         [positions[i] for i in family] for family in engines.families(list(models.values()), data, needs)
@@ -50,7 +49,7 @@ def model_of(procedure: Model | Procedure) -> Model | None:
 def fits_of(procedure: Model | Procedure) -> float:
     """On one draw."""
     model = model_of(procedure)
-    each = 1 if model is None else 0 if model.kind == "given" else model.fits
+    each = 1 if model is None else model.fits if learns(model) else 0
     return each * procedure.fits if isinstance(procedure, Procedure) else each
 
 
@@ -105,7 +104,7 @@ def cut(data: Dataset, procedures: Sequence[Model | Procedure], design: Design, 
 
 
 def _fit_seconds(model: Model | None, data: Dataset, rows: int) -> float:
-    return _UNKNOWN if model is None or model.kind == "given" else engines.seconds(model, data, rows)
+    return _UNKNOWN if model is None or not learns(model) else engines.seconds(model, data, rows)
 
 
 def _share(

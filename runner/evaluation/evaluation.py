@@ -102,7 +102,7 @@ class Evaluation:
     def describe(self) -> str:
         """The draws and what the intervals are about, for a method's paragraph."""
         data, design, tested = self._data, self._design, f"the same {len(self.tested):,} test rows"
-        if all(isinstance(each, Model) and each.kind == "given" for each in self.procedures):
+        if data.predictions and all(isinstance(each, Model) for each in self.procedures):
             return (
                 f"Nothing was fitted: the given predictions were scored on {tested}. The intervals are "
                 "about the models that made them."

@@ -1,16 +1,18 @@
 """The results of an evaluation's draws as they come in from the workers, and its passes' summaries."""
 
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..data.dataset import Dataset, Rows
 from ..stats.metrics import Metric, Prediction
-from .cutting import Cut
 from .design import Design
 from .scoring import NUMBERS, Scoring
 from .summary import Summary, summarise
+
+if TYPE_CHECKING:
+    from .cutting import Cut
 
 
 class Ledger:
@@ -28,9 +30,10 @@ class Ledger:
         self.pass_of = {j: number for number, each in enumerate(design.passes) for j in each.draws}
         #: By procedure and pass: a summary for each metric of `scoring`.
         self._summaries: dict[tuple[int, int], list[Summary]] = {}
+        self._tests: dict[int, list[Rows]] = {}
         self._arrived: Counter[int] = Counter()
 
-    def add(self, cut: Cut, record: dict[str, Any]) -> None:
+    def add(self, cut: "Cut", record: dict[str, Any]) -> None:
         for name, numbers in self.numbers.items():
             numbers[cut.procedures, cut.draws] = record[name]
         self.rows[cut.draws], self.checksums[cut.draws] = record["rows"], record["checksums"]
@@ -64,7 +67,13 @@ class Ledger:
 
     def tests(self, number: int) -> list[Rows]:
         """The test rows of each draw of a pass."""
-        return [self.design.draws[j].split.make(self.data).test for j in self.design.passes[number].draws]
+        if (tests := self._tests.get(number)) is None:
+            tests = [
+                self.design.draws[j].split.make(self.data).test for j in self.design.passes[number].draws
+            ]
+        if self.scoring.keep:  # kept predictions are scored again and again
+            self._tests[number] = tests
+        return tests
 
     def _reduce(self, number: int) -> None:
         tests = self.tests(number)

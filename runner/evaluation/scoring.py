@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ..stats.metrics import FIELDS, Metric
 from .design import Pass
-from .reuse import Reuse
 from .summary import Buckets
+
+if TYPE_CHECKING:
+    from .reuse import Reuse
 
 #: What is recorded of each procedure on each draw.
 NUMBERS = ("scores", "with_seen", "fit_time", "score_time")
@@ -21,7 +24,7 @@ class Scoring:
     #: The fields of the predictions to keep, or True for whichever each model offers.
     keep: frozenset[str] | bool
     buckets: Buckets
-    reuse: Reuse | None = None
+    reuse: "Reuse | None" = None
 
     @cached_property
     def needs(self) -> frozenset[str]:

@@ -8,8 +8,6 @@ from ..config.usual import usual_settings
 from ..store.result import Result
 
 if TYPE_CHECKING:
-    from ..evaluation.procedure import Trial
-    from ..models.model import Model
     from ..report.plots import Plot
     from ..stats.metrics import Prediction
     from .context import Context
@@ -47,8 +45,8 @@ class Experiment:
         """Do the work through `context.evaluate` and `context.map`. A resume calls this anew."""
         raise NotImplementedError
 
-    def adjustment(self, trial: "Trial", model: "Model") -> "Callable[[Prediction], Prediction] | None":
-        """For `Run.fit`: a function that pickles, and mends a model's predictions as learned in `trial`."""
+    def adjustment(self, result: Result, label: str) -> "Callable[[Prediction], Prediction] | None":
+        """For `Run.fit`: what the stored result says to do to this model's predictions. It must pickle."""
         return None
 
     def figures(self, result: Result) -> Iterable["Plot"]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,7 +15,7 @@ from ..data import splits
 from ..data.dataset import Dataset, Rows
 from ..data.draws import Sampling
 from ..data.splits import Split
-from ..errors import InputError
+from ..errors import InputError, RunError
 from ..evaluation import design as designs
 from ..evaluation.baseline import baseline_score
 from ..evaluation.halves import add_halves
@@ -70,6 +71,26 @@ class Context:
     def baseline(self) -> float:
         """The score of a model that ignores the features."""
         return baseline_score(self.data, self.metric)
+
+    def baseline_of(self, rows: Rows) -> float:
+        """The score of doing nothing on these rows."""
+        return baseline_score(self.data, self.metric, rows)
+
+    def require_probabilities(self) -> None:
+        """For `check`: refuse unless there are two classes, and every model can say how likely each is."""
+        data, name = self.data, self.config.experiment["name"]
+        if data.task != "binary":
+            found = f"has {len(data.classes)}" if data.classes else "is read as a number"
+            raise InputError(
+                f"experiment: {name} is for two classes, but '{data.target}' {found}. Name the values that "
+                "count as positive in data.positive."
+            )
+        given = [model.label for model in self.models if model.kind == "given"]
+        if lacking := [label for label in given if data.predictions[label].proba is None]:
+            raise InputError(
+                f"data.predictions: {name} needs probabilities, from 0 to 1, which '{lacking[0]}' does not "
+                "hold. Take it off the list."
+            )
 
     def against_nothing(self, score: Interval) -> str:
         """A clause for a score whose interval reaches that of doing nothing; else nothing."""
@@ -129,6 +150,7 @@ class Context:
         *,
         metrics: Sequence[Metric] = (),
         auxiliary: bool = False,
+        may_fail: bool = False,
         **design: Any,
     ) -> "Evaluation":
         """Run every procedure on the same draws. docs/plugins.md explains the arguments.
@@ -140,6 +162,7 @@ class Context:
         shown = [] if auxiliary else [get_metric(name) for name in self.config.other_metrics]
         scored = list(dict.fromkeys([*(metrics or [self.metric]), *shown]))
         found = self.run_design(stage, procedures, self._design(procedures, splits, **design), scored, keep)
+        _require_fits(found, of_each=not may_fail)
         if not auxiliary:
             self.remarks.on_evaluation(found, scored if shown else [])
         return found
@@ -184,10 +207,15 @@ class Context:
     ) -> designs.Design:
         data, seed = self.data, self.seed
         check_tasks(len(procedures) * len(sizes or [0]) * (repeats or len(given or [0])))
-        if given is None and all(isinstance(each, Model) and each.kind == "given" for each in procedures):
+        if given is None and data.predictions and all(isinstance(each, Model) for each in procedures):
             given = [Split(data.pool, data.pool)]  # nothing is learned, so every row is a test row
         elif given is None and data.test is not None:
             given = [Split(data.pool, data.test)]
+        elif (
+            given is None and data.time
+        ):  # finished predictions: choose on the past, and test on what follows
+            cut = min(max(round((1 - data.test_size) * len(data.pool)), 1), len(data.pool) - 1)
+            given = [Split(data.pool[:cut], data.pool[cut:])]
         if given is not None and len(given) > 1:
             return designs.on_splits(data, seed, given)
         if given is None:
@@ -219,12 +247,18 @@ class Context:
         return results
 
     def fitted_score(
-        self, test: Rows, prediction: Prediction, method: str = "wilson", metric: Metric | str | None = None
+        self,
+        test: Rows,
+        prediction: Prediction,
+        method: str = "wilson",
+        metric: Metric | str | None = None,
+        among: int = 1,
     ) -> Interval:
         """One fitted model's score on these test rows, with an interval that respects groups and time."""
         y, n_classes, units, ordered = self._about(test)
         metric = get_metric(metric) if isinstance(metric, str) else metric or self.metric
-        found = fitted.fitted_score(metric, y, prediction, n_classes, self.level, units, ordered, method)
+        level = 1 - (1 - self.level) / among
+        found = fitted.fitted_score(metric, y, prediction, n_classes, level, units, ordered, method)
         return found.lacking(too_few(self.data, test))
 
     def fitted_difference(
@@ -277,6 +311,15 @@ class Context:
                 split.train.astype(np.int64).tobytes() + split.test.astype(np.int64).tobytes()
             )
         return made
+
+
+def _require_fits(found: "Evaluation", *, of_each: bool) -> None:
+    """End the run if all procedures failed on every draw or, with `of_each`, if one did."""
+    counts = Counter(i for i, _ in found.failures)
+    hopeless = [i for i, count in counts.items() if count == found.scores.shape[1]]
+    if hopeless and (of_each or len(hopeless) == len(found.labels)):
+        reason = found.failures[hopeless[0], 0]
+        raise RunError(f"models.{found.labels[hopeless[0]]} failed on every draw: {reason}")
 
 
 def _each(function: Callable[[Any, Any], Any], data: Any, tasks: Sequence[Any]) -> list[Any]:

@@ -35,6 +35,8 @@ def cross_validate(context: Context, model: Model, folds: list[Split]) -> CrossV
     room = max(MAX_KEPT_CELLS // (width * sum(len(fold.test) for fold in folds)), 2)
     all_kept = len(candidates) <= room
     scored = context.run_design(stage, candidates, design, [metric], [metric.needs] if all_kept else False)
+    if len(scored.failures) == scored.scores.size:
+        raise RunError(f"models.{model.label} failed on every draw: {scored.failures[0, 0]}")
     context.remarks.on_failures(model.label, scored.failures.values())
     scores = choice.scored_folds(scored.scores)
     if not scores.size or np.isnan(mean := scores.mean(axis=1)).all():

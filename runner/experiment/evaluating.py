@@ -9,7 +9,7 @@ import numpy as np
 from .. import engines
 from ..data.dataset import Dataset, Rows
 from ..data.splits import Split
-from ..errors import RunError
+from ..evaluation.baseline import learns
 from ..evaluation.batch import Batch, run_draws
 from ..evaluation.cutting import cut, model_of, training_rows
 from ..evaluation.design import Design
@@ -40,7 +40,7 @@ def evaluate(
 ) -> tuple[Evaluation, np.ndarray]:
     """The evaluation, and a checksum of each draw's rows."""
     data, tested = context.data, _tested(context.data, design)
-    models = [model for each in procedures if (model := model_of(each)) and model.kind != "given"]
+    models = [model for each in procedures if (model := model_of(each)) and learns(model)]
     if not keep and design.is_one_fit:
         keep = [metrics[0].needs]
     largest = max(training_rows(data, design))
@@ -67,9 +67,7 @@ def evaluate(
         stage, partial(run_draws, scoring), data, batch, [each.seconds for each in cuts]
     ):
         ledger.add(cuts[i], record)
-    found = Evaluation(procedures, ledger, tested, context.level)
-    _require_some_fit(found)
-    return found, ledger.checksums
+    return Evaluation(procedures, ledger, tested, context.level), ledger.checksums
 
 
 def _tested(data: Dataset, design: Design) -> Rows:
@@ -80,14 +78,3 @@ def _tested(data: Dataset, design: Design) -> Rows:
         return data.pool
     rows = np.concatenate(tests)
     return rows[np.sort(np.unique(rows, return_index=True)[1])]
-
-
-def _require_some_fit(found: Evaluation) -> None:
-    """The settings of a search share their model's label, and need not all work."""
-    labels, failed = np.array(found.labels), np.zeros(found.scores.shape, dtype=bool)
-    for cell in found.failures:
-        failed[cell] = True
-    for label in dict.fromkeys(found.labels):
-        if failed[labels == label].all():
-            reason = next(why for (i, _), why in found.failures.items() if labels[i] == label)
-            raise RunError(f"models.{label} failed on every draw: {reason}")

@@ -75,7 +75,7 @@ def _scoring(config: Config, data: Dataset, labels: list[str]) -> dict[str, Any]
             f"For points write {config.min_effect / 100:g}, and for a share of the score "
             f"{config.min_effect:g}%."
         )
-    smallest = "1%" if metric.in_target_units else 0.01
+    smallest = usual(config.experiment["name"]).get("min_effect", "1%" if metric.in_target_units else 0.01)
     return {
         "metric": metric.name,
         "other_metrics": list(dict.fromkeys(others)),

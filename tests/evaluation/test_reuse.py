@@ -119,3 +119,11 @@ def test_the_store_is_bounded_and_drops_what_was_used_longest_ago(monkeypatch, t
         assert store.read("0")["x"][0] == 0
         assert store.path.stat().st_size <= 400_000
     assert store.read("1") is None and store.read("99") is not None
+
+
+def test_the_questions_of_a_sweep_share_their_fits(fitted, cli):
+    customers(200).to_csv("table.csv", index=False)
+    study = "data.path=table.csv", "data.target=y", "models=[knn,tree]", "experiment.repeats=2", "n_jobs=1"
+    done = cli("-m", *study, "experiment=compare,threshold,calibration,segments", "report=false")
+    assert done.status == 0
+    assert fitted.count("knn") == 2 * (1 + errbar.Model.TUNING_FOLDS)

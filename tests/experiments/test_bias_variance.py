@@ -53,7 +53,7 @@ def refitted(estimator, load, stratified, method="predict"):
     )
     predictions = []
     for repeat in range(11):
-        rng = errbar.stream(0, "bootstrap", len(train), repeat)
+        rng = errbar.stream(0, "curve", len(train), repeat)
         rng.integers(2**31)  # the model's seed
         rows = train[np.sort(rng.integers(len(train), size=len(train)))]
         fitted = make_pipeline(StandardScaler(), estimator).fit(X[rows], y[rows])

@@ -88,3 +88,13 @@ def test_a_model_that_fails_most_draws_neither_leads_nor_gets_a_verdict():
     run = errbar.run(STUDY | {"models": models}, data=customers(309))
     (answer,) = run.answers["answers"]
     assert (answer["about"], answer["answer"]) == ("tree over wide", "unclear")
+
+
+def test_one_column_of_predictions_is_set_against_doing_nothing():
+    frame = customers()
+    frame["guess"] = np.where(frame["age"] > 45, "Yes", "No")
+    (pair,) = errbar.run(STUDY, ["data.predictions=guess"], data=frame).tables["differences"].itertuples()
+    assert (pair.a, pair.b) == ("guess", "doing nothing")
+    assert pair.difference == pytest.approx(
+        (frame["guess"] == frame["y"]).mean() - (frame["y"] == "No").mean()
+    )

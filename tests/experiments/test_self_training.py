@@ -14,7 +14,7 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 
 import errbar
 from errbar import engines
-from errbar.evaluation.batch import Trial
+from errbar.evaluation.trial import Trial
 from errbar.testing import check_experiment
 
 BAYES = {"kind": "sklearn.naive_bayes.GaussianNB"}

@@ -49,7 +49,7 @@ def test_opening_a_run_imports_no_plugin_and_keeps_its_figures(plugin):
 
 def test_a_changed_plugin_is_named_as_the_cause(plugin, cli):
     run = errbar.run(None, [*ARGS, "report=false"])
-    plugin.write_text(EXAMPLE.replace('stream(seed, "noise")', 'stream(seed, "other")'))
+    plugin.write_text(EXAMPLE.replace("share * len(y)", "share * len(y) / 2"))
     done = cli("rerun", run.path, ARGS[0])
     assert (done.status, "the plug-in label_noise.py has changed" in done.out) == (1, True)
 
@@ -68,9 +68,7 @@ def test_an_estimator_from_a_plugin_file():
 
 
 def test_the_contract_suite_catches_randomness_of_ones_own(plugin):
-    plugin.write_text(
-        EXAMPLE.replace('errbar.stream(seed, "noise")', "__import__('numpy').random.default_rng()")
-    )
+    plugin.write_text(EXAMPLE.replace("trial.rng", "__import__('numpy').random.default_rng()"))
     with pytest.raises(AssertionError, match="the tables differ"):
         check_experiment(None, ARGS)
 
@@ -78,6 +76,10 @@ def test_the_contract_suite_catches_randomness_of_ones_own(plugin):
 SMALL = {
     "learning_curve": ["data=iris", "models=[logistic,tree]", "experiment.repeats=3"],
     "compare": ["data=diabetes", "models=[linear,tree]", "experiment.repeats=4"],
+    "threshold": ["study=demo_threshold", "models=[logistic]", "experiment.repeats=3"],
+    "calibration": ["study=demo_calibration", "experiment.repeats=3"],
+    "columns": ["data=iris", "models=[logistic]", "experiment.repeats=3"],
+    "segments": ["study=demo_segments", "models=[linear]"],
     "sample_size": [],
     "bias_variance": [],
 }

@@ -1,0 +1,288 @@
+"""Which columns does the model need? What refitting without each one costs, and a set that could all go."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+import errbar
+from errbar import Answer, Context, Finding, Headline, InputError, Model, Plot, Result, plots, wording
+
+#: Beyond this many columns, only those that look most promising are left out one by one.
+MOST_COLUMNS, SCREENED_TO = 40, 25
+#: Columns stand in for each other from this rank correlation, as seen on at most this many rows.
+ALIKE, SAMPLE_ROWS = 0.9, 4000
+CHOOSING_FOLDS, MAX_DRAWN = 3, 15
+_CAPTIONS = {
+    "columns": "What refitting without a column costs. A model's intervals hold together. Names "
+    "joined by + stand in for each other, and were also left out together.",
+    "dispensable": "Columns that could go together, and what that costs on rows that did not choose them.",
+}
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]
+#: By name, the positions of columns that are left out together.
+Sets = dict[str, frozenset[int]]
+
+
+@errbar.register("columns")
+class Columns(errbar.Experiment):
+    class Settings(errbar.Settings):
+        groups: dict[Name, Annotated[list[Name], errbar.Listed, Field(min_length=1)]] | None
+        repeats: int | None = Field(ge=2)
+
+    settings: Settings
+
+    def check(self, context: Context) -> int:
+        choosing, _ = _sides(context)
+        sets, _ = self._sets(context.data, choosing)
+        if len(sets) < 2:
+            raise InputError(
+                "data: columns needs two or more columns, or groups of them, to leave out in turn."
+            )
+        models = context.models * (len(sets) + 2)
+        folds = context.folds("choose", choosing, CHOOSING_FOLDS)
+        if not folds:
+            raise InputError(f"data: there are too few {context.data.size_unit} to choose columns on.")
+        return context.count_fits(models, repeats=self.settings.repeats) + context.count_fits(
+            2 * models, folds
+        )
+
+    def run(self, context: Context) -> Result:
+        data, (choosing, checking) = context.data, _sides(context)
+        sets, screened = self._sets(data, choosing)
+        spare = _dispensable(context, sets, context.folds("choose", choosing, CHOOSING_FOLDS))
+        sets |= _stand_ins(data, choosing, sets)
+        variants = {
+            (model.label, name): _without(model, own, name)
+            for model in context.models
+            for name, own in sets.items()
+        }
+        lean = {
+            model.label: _without(
+                model, frozenset().union(*map(sets.__getitem__, names)), "its spare columns"
+            )
+            for model in context.models
+            if (names := spare[model.label])
+        }
+        procedures = [*context.models, *variants.values(), *lean.values()]
+        found = context.evaluate(
+            "columns", procedures, keep=[context.metric.needs], repeats=self.settings.repeats
+        )
+        losses, together, answers, advice = [], [], [], {}
+        for label in (model.label for model in context.models):
+            bar, rows = context.min_effect(found.score(label).estimate), checking if screened else None
+            own = {
+                name: found.difference(label, variants[label, name], rows=rows, among=len(sets))
+                for name in sets
+            }
+            own = dict(sorted(own.items(), key=lambda pair: -pair[1].estimate))
+            needed = [name for name, loss in own.items() if loss.verdict(bar) == "yes"]
+            joint = found.difference(label, lean[label], rows=checking) if label in lean else None
+            confirmed = spare[label] if joint and joint.verdict(bar) == "no" else []
+            losses += [
+                (label, name, *loss.ends, bar, name in needed, name in confirmed)
+                for name, loss in own.items()
+            ]
+            together += [(label, ", ".join(spare[label]), *joint.ends, bool(confirmed))] if joint else []
+            answer, advice[label] = _answer(context, label, len(own), needed, spare[label], joint, bar)
+            answers.append(answer)
+        headlines = [Headline.of(model.label, context.metric.label, found, model) for model in context.models]
+        headlines.sort(key=lambda headline: -context.metric.sign * headline.value)
+        names = ["model", "column", "loss", "low", "high", "min_effect", "needed", "dispensable"]
+        return Result(
+            question="Could some columns go without loss?",
+            decision=advice[headlines[0].model],
+            answers=answers,
+            tables={
+                "columns": pd.DataFrame(losses, columns=names),
+                "dispensable": pd.DataFrame(
+                    together, columns=["model", "columns", "loss", "low", "high", "confirmed"]
+                ),
+            },
+            method=(
+                f"Every model was refitted without each column in turn. {found.describe()} A model's "
+                "intervals "
+                f"hold together at {wording.percent(context.level)} (Bonferroni). The columns that could "
+                "go were "
+                f"chosen on {len(choosing):,} rows, by leaving out one more at a time while little was lost. "
+                f"Leaving them all out was then scored on {len(checking):,} other rows."
+            ),
+            headlines=headlines,
+            findings=[Finding("screened_columns", screened)] if screened else [],
+            captions=dict(_CAPTIONS),
+        )
+
+    def _sets(self, data: errbar.Dataset, choosing: np.ndarray) -> tuple[Sets, str]:
+        """The groups and the other columns; and, if they had to be screened, a sentence that says so."""
+        known = {column.name.casefold(): j for j, column in enumerate(data.columns)}
+        sets = {}
+        for group, names in (self.settings.groups or {}).items():
+            if unknown := [name for name in names if name.casefold() not in known]:
+                advice = errbar.suggest(unknown[0], [column.name for column in data.columns])
+                raise InputError(
+                    f"experiment.groups.{group}: the models see no column '{unknown[0]}'. {advice}"
+                )
+            sets[group] = frozenset(known[name.casefold()] for name in names)
+            if (
+                len(sets[group]) == len(known)
+                or known.get(group.casefold(), min(sets[group])) not in sets[group]
+            ):
+                raise InputError(
+                    f"experiment.groups.{group}: a group needs a name of its own, and cannot hold every "
+                    "column."
+                )
+        alone, screened = [j for j in known.values() if not any(j in own for own in sets.values())], ""
+        if len(alone) > MOST_COLUMNS:
+            by_promise = sorted(
+                alone, key=lambda j: -_promise(data, choosing[:: len(choosing) // SAMPLE_ROWS + 1], j)
+            )
+            alone, rest = sorted(by_promise[:SCREENED_TO]), by_promise[SCREENED_TO:]
+            sets[f"the other {len(rest):,} columns"] = frozenset(rest)
+            screened = (
+                f"Refitting without each of {len(by_promise):,} columns would take too long. The "
+                f"{SCREENED_TO} most "
+                f"related to the target were left out one by one, and the other {len(rest):,} together. "
+                "Losses "
+                "are scored on the rows that took no part in this screening."
+            )
+        return {data.columns[j].name: frozenset([j]) for j in alone} | sets, screened
+
+    def figures(self, result: Result) -> Iterator[Plot]:
+        label, level = result.facts["metric_label"], wording.percent(result.facts["level"])
+        for number, (model, own) in enumerate(result.tables["columns"].groupby("model", sort=False), start=1):
+            shown = own.head(MAX_DRAWN)
+            made = plots.gain_rows(shown["column"], shown, "loss", f"{label} lost without it")
+            plots.title(made, model)
+            which = (
+                "each column"
+                if len(shown) == len(own)
+                else f"the {len(shown)} most useful of {len(own)} columns"
+            )
+            yield Plot(
+                f"columns_{number}",
+                made,
+                f"{model}: the loss without {which}, with {level} intervals that hold together.",
+            )
+
+
+def _sides(context: Context) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that choose columns, and those that check the choice."""
+    data = context.data
+    split = context.holdout() if data.test is not None else context.folds("sides", data.pool, 2)[0]
+    return split.train, split.test
+
+
+def _without(model: Model, columns: frozenset[int], name: str) -> Model:
+    return replace(model, label=f"{model.label} without {name}", without=columns)
+
+
+def _dispensable(context: Context, sets: Sets, folds: list[errbar.Split]) -> dict[str, list[str]]:
+    """For each model, leave out one more column at a time, the least useful first, while little is lost."""
+
+    def scores(stage: str, models: list[Model]) -> np.ndarray:
+        found = context.evaluate(stage, models, folds, auxiliary=True, may_fail=True)
+        return context.metric.sign * np.array([found.estimate(i) for i in range(len(models))])
+
+    models, names = context.models, list(sets)
+    each = [
+        _without(model, own, name)
+        for model in models
+        for name, own in {"nothing": frozenset[int](), **sets}.items()
+    ]
+    first = scores("choose", each).reshape(len(models), -1)
+    floors = [own[0] - context.min_effect(own[0]) / 2 for own in first]
+    queues = [
+        [names[j] for j in np.argsort(-own[1:], kind="stable") if own[1 + j] >= floor][: len(names) - 1]
+        for own, floor in zip(first, floors, strict=True)
+    ]
+    spare: list[list[str]] = [queue[:1] for queue in queues]
+    for step in range(1, max(map(len, queues))):
+        tries = {i: [*spare[i], queue[step]] for i, queue in enumerate(queues) if step < len(queue)}
+        lean = [
+            _without(models[i], frozenset().union(*map(sets.__getitem__, own)), "more")
+            for i, own in tries.items()
+        ]
+        for (i, own), score in zip(tries.items(), scores(f"choose {step}", lean), strict=True):
+            spare[i] = own if score >= floors[i] else spare[i]
+    return {
+        model.label: [name for name in names if name in own] for model, own in zip(models, spare, strict=True)
+    }
+
+
+def _promise(data: errbar.Dataset, rows: np.ndarray, position: int) -> float:
+    """How far a column's bands and the target's are from independent, in standard deviations of chance."""
+    if data.columns[position].kind == "text":
+        return np.inf
+    x, y = (
+        _bands(data.X[rows, position], data.columns[position].is_coded),
+        _bands(data.y[rows], bool(data.classes)),
+    )
+    counts = np.bincount(x * (y.max() + 1) + y, minlength=(x.max() + 1) * (y.max() + 1)).reshape(
+        x.max() + 1, -1
+    )
+    expected, df = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(x), max(x.max() * y.max(), 1)
+    return float((np.sum((counts - expected) ** 2 / expected) - df) / np.sqrt(2 * df))
+
+
+def _bands(values: np.ndarray, coded: bool) -> np.ndarray:
+    if not coded:
+        values = np.unique(np.sort(values)[len(values) // 5 :: len(values) // 5 + 1]).searchsorted(values)
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _stand_ins(data: errbar.Dataset, rows: np.ndarray, sets: Sets) -> Sets:
+    """The columns that are linked by a high correlation between them, or between some of their categories."""
+    from scipy.sparse.csgraph import connected_components
+
+    alone, rows = (
+        sorted({min(own) for own in sets.values() if len(own) == 1}),
+        rows[:: len(rows) // SAMPLE_ROWS + 1],
+    )
+    parts = {}
+    for j in alone:
+        x = pd.Series(data.X[rows, j])
+        common = x.value_counts(normalize=True).loc[lambda share: share >= 0.05].index
+        parts |= (
+            {(j, code): x == code for code in common}
+            if data.columns[j].is_coded
+            else {(j, 0): x.rank().fillna(0)}
+        )
+    owns = np.array([[j == owner for owner, _ in parts] for j in alone]).reshape(len(alone), len(parts))
+    _, family = connected_components(owns @ (pd.DataFrame(parts).corr().abs().to_numpy() >= ALIKE) @ owns.T)
+    families = [np.array(alone)[family == each].tolist() for each in np.unique(family)]
+    return {
+        " + ".join(data.columns[j].name for j in own): frozenset(own)
+        for own in families
+        if 1 < len(own) < len(data.columns)
+    }
+
+
+def _answer(
+    context: Context,
+    label: str,
+    count: int,
+    needed: list[str],
+    spare: list[str],
+    joint: errbar.Interval | None,
+    bar: float,
+) -> tuple[Answer, str]:
+    """The answer, and the decision if this model leads."""
+    needs = f"It needs {wording.listed(needed)}." if needed else "No single column is clearly needed."
+    keep = f"Keep all the columns for {label}"
+    if joint is None and len(needed) == count:
+        return Answer(label, "no", "It needs every column."), f"{keep}: it needs each of them."
+    if joint is None:
+        text = f"No column looked safe to drop. {needs}"
+        return Answer(label, "unclear", text), f"{keep} for now: none has been shown to be spare."
+    cost = (
+        f"Leaving out {wording.listed(spare, 8)} brings "
+        f"{wording.change(joint.reversed(), context.metric.label)}"
+    )
+    if joint.verdict(bar) == "no":
+        text = f"{cost}, so any loss is under the {wording.number(bar)} that would matter. {needs}"
+        which = wording.listed(spare) if len(spare) <= 4 else f"{len(spare):,} of its columns"
+        return Answer(label, "yes", text), f"For {label} you can drop {which}. {needs}"
+    text = f"{cost}, so a loss of the {wording.number(bar)} that would matter is not ruled out. {needs}"
+    return Answer(label, "unclear", text), f"{keep} for now: dropping some has not been shown to be safe."

@@ -1,7 +1,7 @@
 """Which forest is best? A search by out-of-bag error, and the winner's test error beside it."""
 
-import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ import errbar
 from errbar import (
     Answer,
     Context,
-    Finding,
+    Evaluation,
     Headline,
     InputError,
+    Interval,
     OutOfBag,
     Plot,
     Result,
@@ -23,20 +24,15 @@ from errbar import (
 )
 
 PARAMETERS = ("n_estimators", "max_features", "criterion", "max_depth", "min_samples_leaf")
-MAX_KEPT_BYTES = 2 * 10**9
 
 _CAPTIONS = {
-    "test": "Each winner's out-of-bag (OOB) error and its test error, with the test error's interval. The "
-    "corrected OOB figure is for all the trees, and without the luck of having been picked.",
-    "grid": "Every setting's OOB error, and the training rows that it is measured on.",
-    "oob": "The winner's OOB error after each tree, on the rows that some tree so far did not draw.",
+    "test": "Each winner's error in the search and on the test rows. The shortfall is how much worse it does "
+    "on the test rows. The corrected figure is without the luck of having been picked.",
+    "grid": "Every setting's error in the search, and the number of rows that it is measured on.",
+    "oob": "The winner's error in the search after each tree, and the number of rows that it is measured on.",
 }
-_IGNORES_TIME = Finding(
-    "oob_ignores_time",
-    "An out-of-bag row is predicted by trees that saw later rows, so the search may favour a forest that "
-    "forecasts badly. The test error is that of a true forecast; grid_search keeps to time throughout.",
-    "warning",
-)
+#: The search's score holds unless the shortfall is worth acting on.
+_HOLDS: dict[str, Any] = {"no": "yes", "yes": "no", "unclear": "unclear"}
 
 
 @errbar.register("oob_search")
@@ -54,61 +50,87 @@ class OobSearch(errbar.Experiment):
                     f"models.{model.label}: oob_search needs kind: subspace_forest, not {model.kind}. "
                     "experiment=grid_search searches any model."
                 )
-        context.holdout()
-        settings = sum(math.prod(map(len, model.grid.values())) for model in context.models)
-        row_bytes = 2 if context.metric.needs == "value" else 1 + 8 * len(data.classes)
-        if settings * len(data.pool) * row_bytes > MAX_KEPT_BYTES:
-            raise InputError(
-                f"models: the out-of-bag predictions of {settings:,} settings for {len(data.pool):,} rows "
-                f"need more than {MAX_KEPT_BYTES / 1e9:g} GB. Search a smaller grid."
-            )
-        return sum(OutOfBag(context, model).fits for model in context.models)
+            if model.preprocess.impute == "none" and np.isnan(data.X).any():
+                raise InputError("preprocess.impute: a subspace forest takes no gaps. Use mean or median.")
+        return sum(OutOfBag(context, model, context.holdout()).fits for model in context.models)
 
     def run(self, context: Context) -> Result:
-        split, label = context.holdout(), context.metric.label
-        searches = [OutOfBag(context, model).run(f"search {model.label}", split) for model in context.models]
-        answers, headlines, winners = [], [], []
-        for found in searches:
-            name, setting = found.model.label, found.settings[found.winner]
-            corrected, test = found.corrected(), context.fitted_score(split.test, found.prediction)
-            error = context.fitted_score(split.test, found.prediction, metric="error")
-            own = found.scores[found.winner]
-            text = search.winner_text(context, found.model, found.winner, "out-of-bag", own, corrected, test)
-            answers.append(Answer(name, None, text))
-            headlines.append(Headline(name, f"test {label}", test.estimate, test.low, test.high))
-            row: dict[str, Any] = {"model": name, "oob_error": found.errors[found.winner]}
-            row |= {"test_error": error.estimate, "low": error.low, "high": error.high}
-            if context.metric.name != "error":
-                row |= {"oob_score": own, "score": test.estimate}
-                row |= {"score_low": test.low, "score_high": test.high}
-            row |= {"corrected": corrected.estimate}
-            row |= {"corrected_low": corrected.low, "corrected_high": corrected.high}
-            winners.append(row | {"setting": search.in_words(setting)})
+        split, metric = context.holdout(), context.metric
+        searches = [OutOfBag(context, model, split).run(f"search {model.label}") for model in context.models]
+        tested = context.evaluate("test", [found.best for found in searches], [split], keep=True)
+        how = "out-of-bag" if searches[0].is_out_of_bag else "validation"
+        answers, rows, decisions = zip(
+            *(_judge(context, found, tested, how) for found in searches), strict=True
+        )
+        leader = np.argmax([metric.sign * found.scores[found.winner] for found in searches])
         return Result(
-            question="Which forest is best, and does its out-of-bag error hold on new data?",
-            answers=answers,
+            question=f"Does the best forest's {how} {metric.label} hold on new data?",
+            answers=list(answers),
             tables={
-                "test": pd.DataFrame(winners),
+                "test": pd.DataFrame(list(rows)),
                 "grid": _grid_table(context, searches),
-                "oob": pd.concat(map(_curve_table, searches), ignore_index=True),
+                "oob": pd.concat([_curve_table(found, tested) for found in searches], ignore_index=True),
             },
-            method=_method(context, split, test.method),
-            headlines=headlines,
-            findings=[_IGNORES_TIME] if context.data.time else [],
+            method=_method(context, split, searches[0], tested.score(0).method),
+            headlines=[
+                Headline.of(found.model.label, f"test {metric.label}", tested, found.best)
+                for found in searches
+            ],
+            decision=decisions[leader],
             captions=dict(_CAPTIONS),
-            facts={"searched": {model.label: search.varied(model) for model in context.models}},
+            facts={"searched": {model.label: search.varied(model) for model in context.models}, "how": how},
         )
 
     def figures(self, result: Result) -> Iterator[Plot]:
         facts, level = result.facts, wording.percent(result.facts["level"])
-        yield Plot(
-            "oob",
-            _draw_curves(result.tables["oob"], result.tables["test"], level),
-            f"The winner's out-of-bag error after each tree, and its test error with the {level} interval. "
-            "The first few points rest on the few rows that those trees left out.",
-        )
+        how = facts.get("how", "out-of-bag")
+        caption = f"The winner's {how} error after each tree, and its test error with the {level} interval."
+        if how == "out-of-bag":
+            caption += " The first few points rest on the few rows that those trees left out."
+        yield Plot("oob", _draw_curves(result.tables["oob"], result.tables["test"], how, level), caption)
         score = "oob_error" if facts["metric"] == "error" else "oob_score"
-        yield from search.effect_plots(result, "grid", score, f"Out-of-bag {facts['metric_label']}")
+        yield from search.effect_plots(result, "grid", score, f"{how.capitalize()} {facts['metric_label']}")
+
+
+def _judge(
+    context: Context, found: OutOfBag, tested: Evaluation, how: str
+) -> tuple[Answer, dict[str, Any], str]:
+    """One search's answer, its row of the main table, and the decision were it the leader."""
+    name, metric, own = found.model.label, context.metric, found.scores[found.winner]
+    setting = search.written(context, found.model)[found.winner]
+    test, corrected = tested.score(found.best), found.corrected(tested)
+    # The search's score is the number that a user would quote, so only the test rows' error is in doubt.
+    estimate, *ends = (metric.sign * (own - value) for value in test.ends)
+    shortfall = replace(test, estimate=estimate, low=min(ends), high=max(ends))
+    bar = context.min_effect(own)
+    verdict, reason = context.judge(shortfall, bar, tested)
+    holds = _holding(f"{how} {metric.label}", shortfall, _HOLDS[verdict])
+    if verdict == "unclear" and not shortfall.too_few:
+        reason = f"More test rows would tell whether it is under the {wording.number(bar)} worth acting on."
+    best = search.winner_text(context, found.model, found.winner, how, own, corrected, test)
+    text = f"{holds} {best} The shortfall on them is {wording.span(shortfall)}. {reason}"
+
+    row: dict[str, Any] = {"model": name, "oob_error": found.errors[found.winner]}
+    row |= zip(("test_error", "low", "high"), tested.score(found.best, metric="error").ends, strict=True)
+    if metric.name != "error":
+        row |= zip(("oob_score", "score", "score_low", "score_high"), (own, *test.ends), strict=True)
+    row |= zip(("shortfall", "shortfall_low", "shortfall_high"), shortfall.ends, strict=True)
+    row |= zip(("corrected", "corrected_low", "corrected_high"), corrected.ends, strict=True)
+    use = f"Use {name} with {search.in_words(setting)}." if setting else f"Use {name} as it is."
+    expect = f"Expect {metric.label} {wording.span(test)} on new rows{context.against_nothing(test)}."
+    answer = Answer(name, _HOLDS[verdict], text)
+    return answer, row | {"setting": search.in_words(setting)}, f"{use} {holds} {expect}"
+
+
+def _holding(score: str, shortfall: Interval, holds: str) -> str:
+    if shortfall.too_few or not np.isfinite(shortfall.high):
+        return f"The test rows are too few to check the {score}."
+    if holds == "yes":
+        return f"The {score} holds on new rows."
+    if shortfall.low > 0:
+        return f"The {score} is too good: the forest does worse on new rows."
+    most = wording.amount(shortfall.high)
+    return f"The {score} agrees with the test rows, and is at most {most} too good."
 
 
 def _grid_table(context: Context, searches: list[OutOfBag]) -> pd.DataFrame:
@@ -132,30 +154,40 @@ def _grid_table(context: Context, searches: list[OutOfBag]) -> pd.DataFrame:
     return pd.concat([table.pop("model"), search.as_table(settings), table], axis=1)
 
 
-def _curve_table(found: OutOfBag) -> pd.DataFrame:
-    trees = np.arange(len(found.errors_by_tree)) + 1
-    curve = {"trees": trees, "oob_error": found.errors_by_tree, "covered": found.covered_by_tree}
-    return pd.DataFrame({"model": found.model.label} | curve)
+def _curve_table(found: OutOfBag, tested: Evaluation) -> pd.DataFrame:
+    errors, covered = found.curve(tested)
+    trees = np.arange(len(errors)) + 1
+    return pd.DataFrame({"model": found.model.label, "trees": trees, "oob_error": errors, "covered": covered})
 
 
-def _method(context: Context, split: errbar.Split, interval: str) -> str:
-    data = context.data
-    drawn = "groups" if data.group else "rows" if data.units is None else "rows, identical ones together"
+def _method(context: Context, split: errbar.Split, found: OutOfBag, interval: str) -> str:
+    if found.is_out_of_bag:
+        scoring = (
+            "A row's out-of-bag prediction comes only from trees that did not draw it; rows that every tree "
+            "drew are left out and counted."
+        )
+        winner = (
+            "The corrected score also gives back what the forest loses on the test rows when it is thinned "
+            "to as few trees as predict an out-of-bag row. The very forest that won was scored"
+        )
+    else:
+        scoring = (
+            "An out-of-bag row is predicted by trees that saw later rows. So the forests were grown on the "
+            f"earlier training rows, and validated on the last {len(found.rows):,}."
+        )
+        winner = "The winner was grown anew on all training rows, and scored"
     return (
-        f"Each tree was grown on one random subset of the features and a bootstrap sample (of {drawn}) from "
-        f"the {len(split.train):,} training rows. A row's out-of-bag prediction comes only from trees that "
-        "did not draw it; rows that every tree drew are left out and counted. Forests with fewer or "
-        f"shallower trees were read off the largest. The best out-of-bag {context.metric.label} wins, and "
-        "of tied settings the first. A winner's own score is too good, so it is corrected by choosing "
-        "again on resamples of the out-of-bag predictions and scoring on the rows left over (BBC-CV). That "
-        f"very forest was then scored on {len(split.test):,} test rows that played no part in the search; "
-        f"the {wording.percent(context.level)} interval ({interval}) is about this fitted forest. The "
-        "corrected score also gives back what the forest loses on those rows when it is thinned to as few "
-        "trees as predict an out-of-bag row."
+        f"There were {len(split.train):,} training rows. Each tree was grown on one random subset of the "
+        f"features and a bootstrap sample, which keeps groups and identical rows whole. {scoring} Forests "
+        f"with fewer or shallower trees were read off the largest. The best {context.metric.label} wins, and "
+        "of tied settings the first. A winner's own score is too good, so it is corrected by choosing again "
+        f"on resamples of the predictions and scoring on the rows left over (BBC-CV). {winner} on "
+        f"{len(split.test):,} test rows that played no part in the search; the "
+        f"{wording.percent(context.level)} interval ({interval}) is about this fitted forest."
     )
 
 
-def _draw_curves(curves: pd.DataFrame, winners: pd.DataFrame, level: str) -> Any:
+def _draw_curves(curves: pd.DataFrame, winners: pd.DataFrame, how: str, level: str) -> Any:
     made, axes = plots.figure()
     entries = []
     for i, winner in enumerate(winners.itertuples()):
@@ -163,7 +195,7 @@ def _draw_curves(curves: pd.DataFrame, winners: pd.DataFrame, level: str) -> Any
         (line,) = axes.plot(own["trees"], own["oob_error"], color=colour, marker="." if len(own) < 30 else "")
         axes.axhline(winner.test_error, color=colour, linestyle="--", linewidth=1)
         axes.axhspan(winner.low, winner.high, color=colour, alpha=0.12, linewidth=0)
-        entries.append((line, "out of bag" if len(winners) == 1 else f"{winner.model}, out of bag"))
+        entries.append((line, f"{how} error" if len(winners) == 1 else f"{winner.model}, {how}"))
     entries.append((axes.plot([], [], "--", color=plots.GREY)[0], "test error"))
     band = axes.fill_between([], [], color=plots.GREY, alpha=0.25, linewidth=0)
     axes.set(xlabel="Trees", ylabel="Error")

@@ -88,7 +88,7 @@ def nodes_with_rows(fitted, data, rows):
 @settings(max_examples=25)
 @given(
     seed=st.integers(0, 10**6),
-    rows=st.integers(2, 70),
+    rows=st.integers(2, 70) | st.integers(300, 2000),
     n_classes=st.sampled_from([0, 2, 3, 7]),
     entropy=st.booleans(),
     leaf=st.sampled_from([1, 1, 2, 5]),
@@ -97,13 +97,14 @@ def nodes_with_rows(fitted, data, rows):
 )
 def test_every_split_is_as_good_as_scikit_learns_best(seed, rows, n_classes, entropy, leaf, weighted, impute):
     """This holds however ties are broken, and on a bootstrap sample with gaps and categories."""
-    data, params = table(seed, 150, n_classes), {"min_samples_leaf": leaf}
-    train = np.random.default_rng(seed).integers(150, size=rows)
+    data, params = table(seed, 2 * rows, n_classes), {"min_samples_leaf": leaf}
+    train = np.random.default_rng(seed).integers(2 * rows, size=rows)
     y, weights = data.y[train], np.ones(rows)
     if n_classes:
         params["criterion"] = "entropy" if entropy else "gini"
     model = model_of("tree", data, impute, **params)
-    stump = model.at(max_depth=1).estimator
+    stump, deepest = model.at(max_depth=1).estimator, 3 if rows > 70 else rows
+    model = model.at(max_depth=deepest)
     if n_classes and weighted:
         model, weights = model.at(class_weight={0: 0.3, 1: 2.7}), np.select([y == 0, y == 1], [0.3, 2.7], 1)
     X = plain_preprocessing(data, "none", impute).fit_transform(data.X[train]) if rows > 9 else None
@@ -113,13 +114,13 @@ def test_every_split_is_as_good_as_scikit_learns_best(seed, rows, n_classes, ent
     def cost(*parts):
         return sum(impurity(y[part], weights[part], n_classes, params.get("criterion")) for part in parts)
 
-    for _, held, right in nodes_with_rows(fitted, data, train):
+    for depth, held, right in nodes_with_rows(fitted, data, train):
         if right is None:
             target = np.eye(n_classes)[y[held]] if n_classes else y[held]
             assert_allclose(predicted[held[0]], np.average(target, axis=0, weights=weights[held]), atol=1e-12)
         else:
             assert min(right.sum(), (~right).sum()) >= leaf
-        if X is not None:
+        if X is not None and depth < deepest:
             sides = stump.fit(X[held], y[held], weights[held]).apply(X[held])
             theirs = [held[sides == side] for side in np.unique(sides)]
             ours = [held] if right is None else [held[right], held[~right]]

@@ -6,7 +6,6 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 import errbar
-from errbar.experiment import out_of_bag
 from errbar.testing import check_experiment
 
 FIVE = ["n_estimators", "max_features", "criterion", "max_depth", "min_samples_leaf"]
@@ -34,8 +33,9 @@ def brute_force(forest, X, trees):
     """The rows that one of the first trees did not draw, and those trees' mean probabilities for them."""
     votes = [[] for _ in X]
     for i in range(trees):
-        proba = forest.estimators_[i].predict_proba(X[:, forest.estimators_features_[i]])
-        for row in forest.oob_rows_[i]:
+        proba = np.zeros((len(X), len(forest.classes_)))
+        forest.forest_.add_votes(X, proba, range(i, i + 1))
+        for row in np.flatnonzero(forest.forest_.left_out()[i]):
             votes[row].append(proba[row])
     rows = [row for row, own in enumerate(votes) if own]
     return rows, np.array([np.mean(votes[row], axis=0) for row in rows])
@@ -68,12 +68,36 @@ def test_the_forest_tested_is_the_one_that_won():
     assert done.tables["grid"]["max_depth"].tolist() == ["2", "4", "6", "None"]
 
 
-def test_a_winner_that_is_grown_again_for_a_large_test_set_is_the_same(monkeypatch):
-    forest = {"n_estimators": 8, "grid": {"max_features": [1, 4, 2], "max_depth": [2, 5, None]}}
-    at_once = run(table()[0], forest).tables
-    monkeypatch.setattr(out_of_bag, "_PREDICTIONS_PER_FIT", 0)
-    for name, again in run(table()[0], forest).tables.items():
-        pd.testing.assert_frame_equal(again, at_once[name])
+def test_a_forest_read_off_a_deeper_one_scores_as_one_grown_to_that_depth():
+    frame, (X, _, y, _) = table()
+    grid = run(frame, {"n_estimators": 9, "grid": {"max_depth": [1, 3, 6, None]}}).tables["grid"]
+    grown = [errbar.SubspaceForest(9, max_depth=depth, random_state=0).fit(X, y) for depth in (1, 3, 6, None)]
+    assert grid["oob_error"].tolist() == [forest.oob_error_ for forest in grown]
+
+
+def test_other_metrics_are_those_of_the_winner_on_the_test_rows():
+    frame, (X, X_test, y, y_test) = table()
+    metrics = run(frame, {"n_estimators": 9}, other_metrics=["brier"]).tables["metrics"].set_index("metric")
+    proba = errbar.SubspaceForest(9, random_state=0).fit(X, y).predict_proba(X_test)
+    assert metrics["score"]["brier"] == pytest.approx(brier_score_loss(y_test, proba[:, 1]))
+
+
+@pytest.mark.parametrize(
+    ("rows", "copies", "verdict", "words"),
+    [(8000, 1, "yes", "holds on new"), (150, 1, "unclear", "agrees with"), (150, 4, "no", "does worse")],
+)
+def test_it_says_whether_the_out_of_bag_error_holds(tmp_path, rows, copies, verdict, words):
+    """Near-copies among the training rows flatter the out-of-bag error."""
+    X, y = make_classification(2 * rows, 6, flip_y=0.3, random_state=0)
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
+    train = pd.concat([frame[:rows]] * copies)
+    train.iloc[:, :6] += np.random.default_rng(0).normal(0, 1e-3, (len(train), 6))
+    frame[rows:].to_csv(tmp_path / "test.csv", index=False)
+    options = {"test_path": str(tmp_path / "test.csv"), "order": "none"}
+    done = run(train, {"n_estimators": 20}, options, min_effect=0.02)
+    (answer,), (found,) = done.answers["answers"], done.tables["test"].itertuples()
+    assert (answer["answer"], words in done.answers["decision"]) == (verdict, True)
+    assert found.shortfall == pytest.approx(found.test_error - found.oob_error)
 
 
 def test_another_metric_picks_the_winner():
@@ -154,9 +178,26 @@ def test_a_setting_that_fails_is_shown_and_cannot_win():
         run(table()[0], {"max_features": 50})
 
 
-def test_time_brings_a_warning():
-    done = run(table()[0].assign(day=range(200)), {"n_estimators": 5}, {"time": "day"})
-    assert "oob_ignores_time" in [finding["code"] for finding in done.answers["findings"]]
+def test_with_time_it_chooses_on_later_rows_and_tests_a_forest_grown_on_all():
+    """The label comes in spells that a drifting column tells apart, which helps only with hindsight."""
+    rng, day = np.random.default_rng(0), np.arange(1000)
+    y = (rng.random(50) < 0.5).astype(int)[day // 20]
+    X = np.column_stack([np.sqrt(day) + rng.normal(0, 0.01, 1000), y + rng.normal(size=1000)])
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=y, day=day)
+    forest = {"n_estimators": 20, "max_features": 2, "grid": {"max_depth": [1, None]}}
+    done = run(frame, forest, {"time": "day"}, report=True)
+
+    def grown(depth, end):
+        return errbar.SubspaceForest(20, max_features=2, max_depth=depth, random_state=0).fit(
+            X[:end], y[:end]
+        )
+
+    assert grown(None, 800).oob_error_ < 0.1
+    expected = [1 - grown(depth, 640).score(X[640:800], y[640:800]) for depth in (1, None)]
+    np.testing.assert_allclose(done.tables["grid"]["oob_error"], expected)
+    assert min(expected) > 0.2
+    winner = grown([1, None][np.argmin(expected)], 800)
+    assert done.tables["test"]["test_error"][0] == pytest.approx(1 - winner.score(X[800:], y[800:]))
 
 
 def test_telco_with_the_default_model(real_data):

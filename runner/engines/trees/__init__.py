@@ -6,7 +6,7 @@ from typing import Any
 
 from ...data.dataset import Dataset
 from ...models.model import Model
-from ...models.preprocess import Layout
+from ...models.preprocess import layout_of
 from ..fitted import Fitted, Needs
 from ..sample import Sample
 from .parameters import feature_count, serves
@@ -47,7 +47,7 @@ def prepare(model: Model, data: Dataset) -> None:
 
 
 def seconds(model: Model, data: Dataset, rows: float) -> float:
-    estimator, width = model.estimator, max(1, Layout(data.columns).width(model.preprocess))
+    estimator, width = model.estimator, max(1, layout_of(data).width(model.preprocess))
     try:
         drawn = min(feature_count(estimator.max_features, width), len(data.columns))
         levels = min(math.log2(rows + 1), estimator.max_depth or math.inf)

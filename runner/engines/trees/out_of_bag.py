@@ -1,4 +1,4 @@
-"""What a worker does in a search of subspace forests: score one family of them, and predict with its best."""
+"""What a worker does in a search of subspace forests: score a family of them, or test one."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ import numpy as np
 
 from ...data.dataset import Dataset, Rows
 from ...models.model import Model
-from ...stats.choice import first_best
 from ...stats.metrics import Metric, Prediction
 from ..plain import seeded
 from ..sample import Sample
@@ -42,33 +41,46 @@ class Search:
     model: Model
     metric: Metric
     seed: int
+    #: The rows that the searched forests are grown on.
     train: Rows
-    #: What each family's best forest predicts, in case it wins.
-    asked: Rows | None
-    #: The rows that score the settings. Without them, the training rows do, out of bag.
+    #: The rows that score them. Without any, the training rows do, out of bag.
     later: Rows | None = None
+
+    @property
+    def scored(self) -> Rows:
+        return self.train if self.later is None else self.later
 
     def __call__(self, data: Dataset, family: Sequence[Setting]) -> list[Record]:
         """Each setting's error, score and covered rows, and what the metric reads of its predictions."""
-        from .fitting import grow, inputs_for
-
-        sample = Sample(data, self.train, self.seed)
         try:
             largest, shapes = self._largest(family)
-            inputs = inputs_for(self.model, sample)
-            forest = grow(largest, inputs, sample)
+            forest, encoder = self._grow(largest, data, self.train)
         except ValueError as error:
             return [{"failure": str(error).splitlines()[0]}] * len(family)
-        rows = self.train if self.later is None else self.later
-        X, y = inputs.encoder.encode(data, rows), data.y[rows]
-        scored = self._score_shapes(forest, shapes, X, y)
-        records = [dict(scored[shape]) for shape in shapes]
-        if self.asked is not None:
-            best = first_best(self.metric.sign * np.array([each.get("score", np.nan) for each in records]))
-            if "failure" not in records[best]:
-                asked = inputs.encoder.encode(data, self.asked)
-                records[best] |= self._test(forest.cut(*shapes[best]), X, y, asked)
-        return records
+        records = self._score_shapes(forest, shapes, encoder.encode(data, self.scored), data.y[self.scored])
+        return [records[shape] for shape in shapes]
+
+    def test(self, setting: Setting, data: Dataset, train: Rows, test: Rows) -> tuple[Prediction, Record]:
+        """The predictions of `test` at one setting, with its errors by tree and thinned predictions."""
+        estimator = self._largest([setting])[0]
+        forest, encoder = self._grow(estimator, data, self.train)
+        stops, y = range(1, forest.n_trees + 1), data.y[self.scored]
+        votes = forest.running_votes(encoder.encode(data, self.scored), stops, out_of_bag=self.later is None)
+        errors, covered = zip(*(out_of_bag_error(shares, y) for shares in votes), strict=True)
+        notes: Record = {"errors": np.array(errors), "covered": np.array(covered)}
+        if self.later is not None:
+            forest, encoder = self._grow(estimator, data, train)
+        X, rng = encoder.encode(data, test), np.random.default_rng(self.seed)
+        if self.later is None:
+            notes["thinned"] = np.array([self._read(_thinned(forest, X, rng)) for _ in range(THINNINGS)])
+        return _as_prediction(forest.predict(X)), notes
+
+    def _grow(self, estimator: Any, data: Dataset, rows: Rows) -> tuple["Forest", Any]:
+        from .fitting import grow, inputs_for
+
+        sample = Sample(data, rows, self.seed)
+        inputs = inputs_for(self.model, sample)
+        return grow(estimator, inputs, sample), inputs.encoder
 
     def _largest(self, family: Sequence[Setting]) -> tuple[Any, list[Shape]]:
         """The estimator with the family's most and deepest trees, and each setting's shape."""
@@ -99,22 +111,12 @@ class Search:
         score = self.metric.score(y[covered], prediction, shares.shape[1])
         return {"error": out_of_bag_error(shares, y)[0], "score": score, "covered": covered, "output": output}
 
-    def _test(self, forest: "Forest", X: np.ndarray, y: np.ndarray, asked: np.ndarray) -> Record:
-        """The forest's error after each tree, and its predictions of the asked rows, whole and thinned."""
-        votes = forest.running_votes(X, range(1, forest.n_trees + 1), out_of_bag=self.later is None)
-        errors, covered = zip(*(out_of_bag_error(shares, y) for shares in votes), strict=True)
-        record = {"curve": [np.array(errors), np.array(covered)], "asked": forest.predict(asked)}
-        if self.later is None:
-            rng = np.random.default_rng(self.seed)
-            record["thinned"] = [self._read(_thinned(forest, asked, rng)) for _ in range(THINNINGS)]
-        return record
-
     def _read(self, shares: np.ndarray) -> np.ndarray:
         """What the metric reads of these probabilities."""
-        return getattr(as_prediction(shares), self.metric.needs)
+        return getattr(_as_prediction(shares), self.metric.needs)
 
 
-def as_prediction(shares: np.ndarray) -> Prediction:
+def _as_prediction(shares: np.ndarray) -> Prediction:
     value = shares.argmax(axis=1).astype(np.min_scalar_type(-shares.shape[1]))
     return Prediction(value, shares[:, 1] if shares.shape[1] == 2 else shares, shares)
 

@@ -3,6 +3,7 @@
 from ..config.overrides import changes_of
 from ..config.tree import Tree
 from ..errors import InputError
+from ..report.parcel import is_lone_page
 from ..runs import rerun as repeat
 from ..runs.reporting import redraw
 from ..runs.sweep import stored_jobs
@@ -13,11 +14,11 @@ from .terminal import show_run, sweep_shown
 
 
 def rerun(args: list[str]) -> int:
-    old = _folder(args, "rerun RUN [key=value ...]")
-    run = repeat.rerun(old.path, args[1:])
+    old = None if args and is_lone_page(args[0]) else _folder(args, "rerun RUN [key=value ...]")
+    run = repeat.rerun(args[0], args[1:])
     show_run(run)
     parent = run.record["parent"]
-    if not run.differences and (change := method_change(old.record, run.record)):
+    if old and not run.differences and (change := method_change(old.record, run.record)):
         print(f"Note: {change}.")
     if run.differences is None:
         why = f"it changes {', '.join(parent['changed'])}" if parent["changed"] else "the first has no tables"

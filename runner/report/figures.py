@@ -3,10 +3,10 @@
 import io
 import re
 import threading
-import warnings
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from ..parallel.isolation import counted_warnings
 from ..store.folder import Folder, to_json
 from .plots import GREY, INK, Plot
 
@@ -32,6 +32,7 @@ _STYLE = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
+    "figure.constrained_layout.w_pad": 0.07,  # on a phone, a figure reaches the edges of the screen
     "grid.color": "#e6e8eb",
     "xtick.labelsize": 10,
     "ytick.labelsize": 10,
@@ -48,8 +49,8 @@ def save_figures(folder: Folder, draw: Callable[[], Iterable[Plot]], *, png: boo
     import matplotlib.style
 
     captions = {}
-    with _DRAWING, matplotlib.style.context(["default", _STYLE]):
-        warnings.filterwarnings("ignore", "Glyph .* missing from", module=__name__)
+    # matplotlib warns of letters that its font lacks, which the browser sets all the same.
+    with _DRAWING, matplotlib.style.context(["default", _STYLE]), counted_warnings():
         for plot in draw():
             _lay_out(plot.figure)
             folder.write(f"figures/{plot.name}.svg", _svg(plot.figure))

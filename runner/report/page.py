@@ -1,89 +1,174 @@
-"""The report: one HTML file that needs nothing else, and in which all users' text is escaped."""
+"""The report: one HTML file that needs nothing else, runs no script, and escapes all users' text."""
 
 import base64
-import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
-import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
+from ..config.tree import Tree
 from ..read.finding import Finding
 from ..store.folder import Folder
-from ..store.result import Result, edited_tables
-from . import table_text
+from ..store.result import Result, edited_tables, table_file
+from ..store.tables import to_csv
+from . import opening, parcel
 from .figures import stored_figures
+from .latex import LATEX_FILE
+from .page_tables import blocks, score_grid
+from .paths import LocalPaths, input_paths
+from .wording import listed
 
-#: A table is shown whole up to this many rows; a longer one shows its start.
-WHOLE_ROWS, START_ROWS = 100, 10
+#: Once a sweep's jobs have added this many bytes of figures and tables, the later ones add none.
+MAILABLE_BYTES = 7_000_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Part:
-    """One result on the page, with the folder that holds its figures."""
+    """A run, a sweep or one of its jobs."""
 
     result: Result
     folder: Folder
+    #: A job's swept values, and those as one line.
+    swept: Tree = field(default_factory=dict)
     label: str = ""
 
+    @cached_property
+    def config(self) -> Tree:
+        return self.folder.read_config()
 
-def write_page(
-    folder: Folder, title: str, answers: Sequence[Part], details: Sequence[Part], jobs: Sequence[Part] = ()
-) -> None:
-    """The page has `answers`, then the figures and tables of `details`, then the answers of more `jobs`."""
-    findings = list(
-        dict.fromkeys(finding for part in (*answers, *details, *jobs) for finding in part.result.findings)
-    )
-    for path in (path for part in details for path in edited_tables(part.folder)):
-        text = f"{path.name} was changed after the run, so this page may not show what the run found."
-        findings.append(Finding("edited_table", text, "warning"))
-    summaries = list(dict.fromkeys(part.result.facts.get("summary") for part in (*answers, *jobs)))
+    @property
+    def number(self) -> str:
+        return self.folder.path.name
+
+
+def write_page(whole: Part, jobs: Sequence[Part] = ()) -> None:
+    """The page of a run, or of a sweep with its finished `jobs`."""
+    folder, runs = whole.folder, list(jobs) if whole.folder.is_sweep else [whole]
+    planned = whole.config.get("jobs", [])
+    swept = [*(job["swept"] for job in planned), *(job.swept for job in jobs)]
+    paths = LocalPaths(folder.path, [whole.config, *planned, *(job.config for job in jobs)], swept)
+    findings = [(finding, None) for finding in _findings(whole)] + _naming_jobs(jobs, _findings)
     page = _template().render(
-        title=title,
-        answers=answers,
-        jobs=jobs,
-        summaries=[each for each in summaries if each],
-        findings=sorted(findings, key=lambda finding: finding.severity != "warning"),
-        details=[_details(part) for part in details],
-        steps=list(
-            dict.fromkeys(step for part in (*answers, *jobs) for step in part.result.facts.get("steps", ()))
-        ),
+        plain=paths.in_message,
+        data_name=listed(dict.fromkeys(filter(None, (_data_name(run.config, paths) for run in runs))), 3),
+        meanings=opening.meanings([run.result for run in runs]),
+        whole=_section(whole, paths),
+        grid=score_grid(whole.result) if jobs and "ranking" in whole.result.facts else None,
+        jobs=_job_sections(jobs, paths),
+        summaries=list(dict.fromkeys(filter(None, (run.result.facts.get("summary") for run in runs)))),
+        findings=sorted(findings, key=lambda pair: pair[0].severity != "warning"),
+        gist=opening.gist,
+        sentences=opening.sentences,
+        steps=_naming_jobs(runs, lambda run: run.result.facts.get("steps", ())),
+        needs=_needs(runs, paths),
+        parcel=base64.b64encode(parcel.pack(folder, paths)).decode(),
         record=folder.record,
-        command=f"errbar rerun {shlex.quote(str(folder.path))}",
     )
     folder.write("report.html", page)
 
 
-def _details(part: Part) -> dict[str, Any]:
-    result = part.result
-    figures = [(base64.b64encode(svg).decode(), caption) for svg, caption in stored_figures(part.folder)]
-    tables = [_table(name, table, result.captions.get(name, "")) for name, table in result.tables.items()]
+def _findings(part: Part) -> list[Finding]:
+    text = "{} was changed after the run, so this page may not show what the run found."
+    edited = [
+        Finding("edited_table", text.format(path.name), "warning") for path in edited_tables(part.folder)
+    ]
+    return [*part.result.findings, *edited]
+
+
+def _naming_jobs(jobs: Sequence[Part], said: Callable[[Part], Iterable[Any]]) -> list[tuple[Any, Any]]:
+    by_number = {job.number: job for job in jobs}
+    return [
+        (each, {"numbers": own, "shared": _shared([by_number[n] for n in own], jobs)} if own else None)
+        for each, own in opening.who_says({job.number: said(job) for job in jobs}).items()
+    ]
+
+
+def _shared(some: Iterable[Part], jobs: Sequence[Part]) -> str:
+    """The swept values that set these jobs apart, such as `data.drop=[]`."""
+    first, *rest = some
+    return " ".join(
+        f"{key}={value}"
+        for key, value in first.swept.items()
+        if all(job.swept[key] == value for job in rest) and any(job.swept[key] != value for job in jobs)
+    )
+
+
+def _data_name(config: Tree, paths: LocalPaths) -> str:
+    data = config.get("data")
+    if not data:
+        return ""
+    return data["name"] or paths.names.get(data["path"]) or f"Predicting {data['target']}"
+
+
+def _needs(runs: Sequence[Part], paths: LocalPaths) -> dict[str, Any]:
+    """What a reader must have beside the page to run it again."""
+    records = [run.folder.record for run in runs]
     return {
-        "question": result.question,
-        "label": part.label,
-        "method": result.method,
-        "figures": figures,
-        "tables": tables,
+        "files": list(dict.fromkeys(paths.names[path] for run in runs for path in input_paths(run.config))),
+        "plugins": list(dict.fromkeys(name for record in records for name in record["plugins"])),
+        "frame": any("frame" in record["inputs"] for record in records),
     }
 
 
-def _table(name: str, table: pd.DataFrame, caption: str) -> dict[str, Any]:
-    shown = table if len(table) <= WHOLE_ROWS else table.head(START_ROWS)
+def _job_sections(jobs: Sequence[Part], paths: LocalPaths) -> list[dict[str, Any]]:
+    sections, size = [], 0
+    for job in jobs:
+        is_whole = size < MAILABLE_BYTES
+        section = _section(job, paths, is_whole=is_whole)
+        size += sum(len(each["address"]) for each in (*section["figures"], *section["tables"]))
+        sections.append(section | {"number": job.number, "label": job.label, "is_whole": is_whole})
+    return sections
+
+
+def _section(part: Part, paths: LocalPaths, *, is_whole: bool = True) -> dict[str, Any]:
+    result, folder = part.result, part.folder
+    figures = [
+        {"address": f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}", "caption": caption}
+        for svg, caption in (stored_figures(folder) if is_whole else ())
+    ]
+    study = "" if folder.is_sweep else parcel.study_text(part.config, folder.record, paths)
+    return {
+        "result": replace(result, decision=opening.decision_of(result)),
+        "figures": figures,
+        "tables": [_table(part, name, paths) for name in result.tables if is_whole],
+        "study": study,
+        "study_address": _address("text/yaml", study),
+        "latex_address": _address("text/x-tex", folder.read(LATEX_FILE)) if folder.has(LATEX_FILE) else "",
+    }
+
+
+def _table(part: Part, name: str, paths: LocalPaths) -> dict[str, Any]:
+    table, folder = part.result.tables[name], part.folder
+    # A sweep that 0.1.0 stored has tables that are worked out for the page alone.
+    content = (
+        parcel.stored_table(folder, name, paths) if folder.has(table_file(folder, name)) else to_csv(table)
+    )
+    if folder.is_sweep:
+        table = table.apply(lambda column: column.map(lambda cell: paths.names.get(cell, cell)))
     return {
         "name": name,
-        "caption": caption,
-        "columns": list(table.columns),
-        "numeric": table_text.is_numeric(table),
-        "rows": table_text.cells(shown),
+        "caption": part.result.captions.get(name, ""),
         "length": len(table),
+        "blocks": partial(blocks, table),
+        "address": _address("text/csv", content),
     }
+
+
+def _address(kind: str, content: str | bytes) -> str:
+    """A file within the page. Digits need no escaping, so this is a quarter shorter than Base64."""
+    encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    return f"data:{kind};charset=utf-8,{quote(encoded, safe=',:/[]()=')}"
 
 
 @cache
 def _template() -> Template:
     loader = FileSystemLoader(Path(__file__).parent)
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["listed"] = listed
     return environment.get_template("page.html")

@@ -108,22 +108,28 @@ def log_axis(axes: "Axes", ticks: ArrayLike, most: int = 6) -> None:
     axes.minorticks_off()
 
 
+def labelled_rows(labels: Sequence[object], xlabel: str, room: float = 1) -> tuple["Figure", "Axes"]:
+    """Empty axes with a row for each label, at y = 0, 1, ... from the top, each `room` lines or more high."""
+    names = [wrap(label, 22, 4) for label in labels]
+    lines = max(room, *(name.count("\n") + 1 for name in names))
+    made, axes = figure(height=0.9 + len(names) * (0.16 + 0.16 * lines))
+    axes.set_yticks(range(len(names)), names)
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=wrap(xlabel, 32))
+    axes.locator_params(axis="x", nbins=4)
+    axes.grid(axis="y", visible=False)
+    return made, axes
+
+
 def interval_rows(
     labels: Sequence[object], estimate: ArrayLike, low: ArrayLike, high: ArrayLike, xlabel: str
 ) -> tuple["Figure", "Axes"]:
     """A dot and a bar for each label, from top to bottom."""
-    names = [wrap(label, 22, 4) for label in labels]
-    lines = max(name.count("\n") + 1 for name in names)
-    made, axes = figure(height=0.9 + len(names) * (0.16 + 0.16 * lines))
-    rows = np.arange(len(names))
+    made, axes = labelled_rows(labels, xlabel)
+    rows = np.arange(len(labels))
     axes.hlines(
         rows, np.asarray(low, dtype=float), np.asarray(high, dtype=float), color=COLOURS[0], linewidth=2
     )
     axes.plot(estimate, rows, "o", color=COLOURS[0], markersize=7)
-    axes.set_yticks(rows, names)
-    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=wrap(xlabel, 32))
-    axes.locator_params(axis="x", nbins=4)
-    axes.grid(axis="y", visible=False)
     return made, axes
 
 

@@ -1,75 +1,110 @@
-"""A sweep's headline numbers against its swept keys."""
+"""A sweep's figures: its ranking or its effects, and then its headline numbers against each swept key."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..config.tree import Tree
+from ..store.result import Result
 from . import plots
+from .opening import capital, setting_name
 from .plots import Plot
+from .ranking_figure import critical_difference
+from .wording import listed
 
-MAX_SERIES, MAX_ROWS = 10, 60
+#: With more scores than this in a figure, their bars would hide each other.
+MOST_BARS = 60
 
 
-def sweep_figures(table: pd.DataFrame, keys: Sequence[str]) -> Iterator[Plot]:
-    """For each kind of headline, a figure for each numeric key, or else one with a row for each job."""
-    count = 0
-    for name, rows in table.dropna(subset="value").groupby("headline", sort=False):
-        varied = [key for key in keys if rows[key].nunique(dropna=False) > 1]
-        numeric = [key for key in varied if rows[key].dtype.kind in "if" and np.isfinite(rows[key]).all()]
-        drawn = [_against(rows, key, varied, str(name)) for key in numeric]
-        if varied and not numeric and varied != ["experiment"]:
-            drawn = [_by_job(rows.head(MAX_ROWS), varied, str(name))]
-        for made, caption in drawn:
+def sweep_figures(sweep: Result, swept: Mapping[int, Tree]) -> Iterator[Plot]:
+    """`swept` has each job's values. Every job that has a number is in the figures of every key."""
+    if "ranking" in sweep.tables:
+        yield critical_difference(sweep)
+    if "effects" in sweep.tables and "ranking" not in sweep.tables:
+        yield from _effects(sweep.tables["effects"])
+    table, count = sweep.tables["sweep"], 0
+    unscored = sorted(set(table["job"][table["value"].isna()]))
+    missing = f" Jobs without a number: {listed(unscored, 12)}." if unscored else ""
+    for key in sweep.facts["keys"]:
+        if key == "experiment":  # each experiment has its own kind of number, and its own figures
+            continue
+        for name, rows in table.dropna(subset="value").groupby("headline", sort=False):
             count += 1
-            bars = " Bars are each job's interval." if rows["low"].notna().any() else ""
-            yield Plot("sweep" if count == 1 else f"sweep_{count}", made, caption + bars)
+            rows = rows.assign(at=pd.Series([swept[job][key] for job in rows["job"]], rows.index, object))
+            made, marks = _against(rows, setting_name(key), str(name))
+            caption = f"{name[0].upper()}{name[1:]} against {setting_name(key)}. {marks}{missing}"
+            yield Plot("sweep" if count == 1 else f"sweep_{count}", made, caption)
 
 
-def _against(rows: pd.DataFrame, key: str, varied: list[str], name: str) -> tuple["plots.Figure", str]:
-    others = [each for each in varied if each != key]
-    series = list(_series(rows, key, others))
-    joined = not others or (len(series) <= MAX_SERIES and rows[key].duplicated().any())
-    made, axes = plots.figure()
-    entries = []
-    for i, (label, line) in enumerate(series if joined else _series(rows, key, [])):
-        (artist,) = axes.plot(line[key], line["value"], linestyle="-" if joined else "", **plots.series(i))
-        axes.vlines(line[key], line["low"], line["high"], color=artist.get_color(), alpha=0.5)
-        entries.append((artist, label))
-    if (
-        rows[key].min() > 0
-        and rows[key].max() >= 50 * rows[key].min()
-        and rows[key].median() < rows[key].max() / 4
-    ):
-        plots.log_axis(axes, rows[key])
-    elif rows[key].dtype.kind == "i":
-        axes.locator_params(axis="x", integer=True)
-    axes.set(xlabel=plots.wrap(key, 60), ylabel=plots.wrap(name, 36))
+def _effects(table: pd.DataFrame) -> Iterator[Plot]:
+    """Where the jobs share one table and one metric, and so one scale."""
+    if table.columns[0] != "setting" or len(table) < 2 or not np.isfinite(table["low"]).any():
+        return
+    table = table.sort_values("effect", ascending=False, kind="stable")
+    labels = [
+        capital(setting_name(key)) + ("" if pd.isna(model) or key.startswith("models.") else f", for {model}")
+        for key, model in zip(table["setting"], table["model"], strict=True)
+    ]
+    made = plots.gain_rows(
+        labels, table.replace([np.inf, -np.inf], np.nan), "effect", "Gain from worst to best"
+    )
+    yield Plot("effects", made, "What each setting's best value gains over its worst, with its interval.")
+
+
+def _against(rows: pd.DataFrame, setting: str, name: str) -> tuple["plots.Figure", str]:
+    """Numbers lie along the x axis. Other values, and any mix with them, get a line of the figure each."""
+    is_scale = all(isinstance(value, int | float) and np.isfinite(value) for value in rows["at"])
+    models = list(rows.groupby("model", sort=False))
+    if is_scale:
+        made, axes = plots.figure(height=3.0)
+        places = rows["at"].astype(float)
+        _scale(axes, places)
+        axes.set(xlabel=plots.wrap(capital(setting), 50), ylabel=plots.wrap(name, 30))
+    else:
+        codes, labels = rows["at"].astype(str).factorize()
+        made, axes = plots.labelled_rows(list(labels), name, room=min(len(models), 6) / 2)
+        axes.set_title(plots.wrap(capital(setting), 34, 1), loc="left")
+        made.set_figheight(made.get_figheight() + 0.25)
+        shifts = (rows["model"].factorize()[0] - (len(models) - 1) / 2) * 0.7 / len(models)
+        places = pd.Series(codes + shifts, rows.index)
+    has_bars = len(rows) <= MOST_BARS and rows["low"].notna().any()
+    entries = [
+        (_series(axes, own.assign(place=places), plots.series(i), is_scale, has_bars), model)
+        for i, (model, own) in enumerate(models)
+    ]
     plots.legend(made, entries)
-    return made, f"{name} against {key}."
+    several = rows.assign(place=places).duplicated(["model", "place"]).any()
+    dots = "Small dots are single jobs, and large marks their mean." if several else "Each mark is one job."
+    return made, dots + (
+        " Bars are each job's own interval, which is wider than a paired one." if has_bars else ""
+    )
 
 
-def _series(rows: pd.DataFrame, key: str, others: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each line and its label. A model's lines are one where only other models' parameters part them."""
-    for model, own in rows.groupby("model", sort=False):
-        by = [
-            each for each in others if each.startswith(f"models.{model}.") or not each.startswith("models.")
-        ]
-        if own.groupby([key, *by], dropna=False)["value"].nunique().max() > 1:
-            by = others
-        for values, line in own.groupby(["model", *by], sort=False, dropna=False):
-            label = _label(str(model), dict(zip(by, values[1:], strict=True)))
-            yield label, line.drop_duplicates([key, "value", "low", "high"]).sort_values(key)
+def _series(axes: Any, own: pd.DataFrame, style: dict[str, Any], is_scale: bool, has_bars: bool) -> Any:
+    def points(places: Any, values: Any) -> tuple[Any, Any]:
+        return (places, values) if is_scale else (values, places)
+
+    if has_bars:
+        bars = axes.vlines if is_scale else axes.hlines
+        bars(own["place"], own["low"], own["high"], color=style["color"], alpha=0.3)
+    mean = own.groupby("place")["value"].mean()
+    if len(mean) < len(own):
+        axes.plot(*points(own["place"], own["value"]), ".", color=style["color"], alpha=0.6, markersize=4)
+    return axes.plot(
+        *points(mean.index, mean), linestyle="-" if is_scale and len(mean) <= 12 else "", **style
+    )[0]
 
 
-def _label(model: str, swept: dict[str, object]) -> str:
-    """Keys lose their section, but another model's parameter keeps that model's label."""
-    section = rf"^(models\.{re.escape(model)}|models|experiment|data|preprocess)\."
-    return ", ".join([model, *(f"{re.sub(section, '', key)}={value}" for key, value in swept.items())])
-
-
-def _by_job(rows: pd.DataFrame, varied: list[str], name: str) -> tuple["plots.Figure", str]:
-    labels = [_label(str(row["model"]), {key: row[key] for key in varied}) for _, row in rows.iterrows()]
-    made, _ = plots.interval_rows(labels, rows["value"], rows["low"], rows["high"], name)
-    return made, f"{name} for each model and each value of {' and '.join(varied)}."
+def _scale(axes: Any, places: pd.Series) -> None:
+    if (
+        places.min() > 0
+        and places.max() >= 50 * places.min()
+        and places.drop_duplicates().median() < places.max() / 4
+    ):
+        plots.log_axis(axes, places)
+    elif places.nunique() <= 6 and np.diff(np.unique(places)).min(initial=np.inf) >= np.ptp(places) / 8:
+        axes.set_xticks(places.unique(), [f"{place:.4g}" for place in places.unique()])
+    elif (places == places.round()).all():
+        axes.locator_params(axis="x", integer=True)

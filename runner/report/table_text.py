@@ -40,6 +40,8 @@ def _column(table: pd.DataFrame, name: str) -> list[str]:
     values = _floats(column)
     if name == "p":
         return ["" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in values]
+    if name == "mean_rank":
+        return [number(value, 2) for value in values]
     if name.startswith("param_") or "." in name:  # a setting, as it was typed
         return ["" if np.isnan(value) else f"{value:g}" for value in values]
     places = _places(table, name, values)

@@ -53,7 +53,7 @@ def span(interval: Interval, unit: str = "") -> str:
 def change(gain: Interval, unit: str = "") -> str:
     """Such as `a gain of 0.012 AUC (...)`. A negative gain reads as a loss of a positive amount."""
     if gain.estimate <= -DUST:
-        return f"a loss of {span(Interval(-gain.estimate, -gain.high, -gain.low, gain.level), unit)}"
+        return f"a loss of {span(gain.reversed(), unit)}"
     return f"a {'gain' if gain.estimate >= DUST else 'change'} of {span(gain, unit)}"
 
 

@@ -1,21 +1,22 @@
 """Figures and the page, made from what a run folder stores and from nothing else."""
 
+import traceback
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ..config.schema import validate
+from ..config.tree import Tree
 from ..config.usual import usual_settings
-from ..config.yaml_text import read_saved
+from ..errors import notify
 from ..experiment.base import Experiment
 from ..experiment.registry import Plugins, known
-from ..report.figures import save_figures
+from ..report.figures import CAPTIONS, save_figures
 from ..report.page import Part, write_page
 from ..report.sweep_figures import sweep_figures
 from ..store.folder import Folder
 from ..store.result import load_result
-from .sweep_table import sweep_in_brief, sweep_ranges
+from .sweep_table import job_label, named_cells, sweep_result
 
-#: A sweep of up to this many jobs shows each job's figures and tables too.
+#: In a sweep of up to this many jobs, each job also gets a page and PNG figures of its own.
 DETAILED_JOBS = 4
 
 
@@ -24,47 +25,57 @@ def report_run(folder: Folder, experiment: Experiment | None) -> None:
     result = load_result(folder)
     if experiment is not None:
         save_figures(folder, lambda: experiment.figures(result))
-    part = Part(result, folder)
-    write_page(folder, result.question, [part], [part])
+    write_page(Part(result, folder))
 
 
-def report_sweep(folder: Folder) -> None:
-    overview = load_result(folder)
-    keys = overview.facts["keys"]
-    save_figures(folder, lambda: sweep_figures(overview.tables["sweep"], keys))
-    done = [job for job in folder.jobs() if job.record["status"] == "complete"]
-    detailed = len(overview.facts["labels"]) <= DETAILED_JOBS
-    answers = [
-        Part(load_result(job, with_tables=detailed), job, overview.facts["labels"][job.path.name])
-        for job in done
-    ]
-    whole = Part(replace(sweep_in_brief(overview), question="All jobs together"), folder)
-    if detailed:
-        write_page(
-            folder,
-            overview.question,
-            answers,
-            [*answers, whole] if "experiment" in keys else [whole, *answers],
-        )
-    else:
-        ranges = Part(replace(overview, answers=sweep_ranges(overview)), folder)
-        write_page(folder, overview.question, [ranges], [whole], answers)
+def draw_job(folder: Folder, experiment: Experiment) -> None:
+    """Only what a sweep's page needs of a job. A figure that fails must not cost the sweep its page."""
+    try:
+        save_figures(folder, lambda: experiment.figures(load_result(folder)), png=False)
+    except Exception:
+        folder.log(traceback.format_exc())
+        notify(f"The figures of job {folder.path.name} could not be drawn; its run.log says why.")
+        folder.write(CAPTIONS, "{}")
+
+
+def report_sweep(folder: Folder, plugins: Sequence[str] = ()) -> None:
+    swept, overview = _swept(folder), load_result(folder)
+    if not overview.decision:  # 0.1.0 stored no conclusions
+        overview = sweep_result(folder, swept)
+    named, jobs = named_cells(swept), []
+    for job in folder.jobs():
+        if job.record["status"] == "complete":
+            if not job.has(CAPTIONS) and (experiment := _stored_experiment(job, plugins)):
+                draw_job(job, experiment)
+            values = named[int(job.path.name)]
+            jobs.append(Part(load_result(job), job, values, job_label(values)))
+    save_figures(folder, lambda: sweep_figures(overview, named))
+    write_page(Part(overview, folder), jobs)
 
 
 def redraw(folder: Folder, plugins: Sequence[str] = ()) -> None:
     """The report of a stored run or sweep. Only the plug-ins named here are imported."""
-    if not folder.is_sweep:
-        report_run(folder, _stored_experiment(folder, plugins))
-        return
-    if len(jobs := folder.jobs()) <= DETAILED_JOBS:
-        for job in jobs:
-            if job.record["status"] == "complete":
+    with folder.reading():
+        if not folder.is_sweep:
+            report_run(folder, _stored_experiment(folder, plugins))
+            return
+        jobs = folder.jobs()
+        for job in (job for job in jobs if job.record["status"] == "complete"):
+            if len(jobs) <= DETAILED_JOBS:
                 redraw(job, plugins)
-    report_sweep(folder)
+            elif experiment := _stored_experiment(job, plugins):
+                draw_job(job, experiment)
+        report_sweep(folder, plugins)
+
+
+def _swept(folder: Folder) -> dict[int, Tree]:
+    """Each job's swept values: as planned or, where a sweeper chose them, as its folder has them."""
+    planned = {job["job"]: job["swept"] for job in folder.read_config()["jobs"]}
+    return planned or {int(job.path.name): job.record["swept"] for job in folder.jobs()}
 
 
 def _stored_experiment(folder: Folder, plugins: Sequence[str]) -> Experiment | None:
-    settings = dict(read_saved(folder.path / "config.yaml")["experiment"])
+    settings = dict(folder.read_config()["experiment"])
     name = settings.pop("name")
     kind = Plugins(plugins).experiment(name) if plugins else known(name)
     return kind(validate(kind.Settings, usual_settings(name) | settings, "experiment.")) if kind else None

@@ -14,9 +14,11 @@ from ..config.overrides import changes_of, typed_key
 from ..config.received import located, received
 from ..config.tree import Tree, flatten, merge, nest
 from ..errors import InputError, RunError
+from ..report.parcel import is_lone_page
 from ..store.folder import Folder, Stored
 from ..store.run import Run
 from .execute import execute, open_pool, opening_record, start
+from .forwarded import rerun_page
 from .plan import Loader, Plan, make_plan
 from .sweep import Job, create_sweep, run_sweep, stored_jobs
 from .verify import (
@@ -36,11 +38,13 @@ def rerun(
     data: pd.DataFrame | None = None,
     models: Mapping[str, Any] | None = None,
 ) -> Run:
-    """Run a stored config into a new folder, and compare every table: see `Run.differences`.
+    """Run a stored run, or the one that a page carries, into a new folder: see `Run.differences`.
 
     Overrides that change the study make a new run that only records its parent. `data` and `models` give
     again the DataFrame and the estimator objects that the folder cannot hold.
     """
+    if is_lone_page(folder):
+        return rerun_page(folder, lambda unpacked: rerun(unpacked, overrides, data, models))
     old, changes, loader = Folder.open(folder), changes_of(overrides), Loader(data, models)
     with old.reading():
         stored = _jobs(old, changes, _command("rerun", old, overrides))

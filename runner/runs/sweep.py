@@ -16,12 +16,12 @@ from ..parallel.pool import Pool
 from ..parallel.progress import progress
 from ..read.finding import Finding
 from ..store.folder import Folder
-from ..store.result import plain, save_result
+from ..store.result import plain
 from .execute import alive, create_folder, execute, open_pool, opening_files, opening_record
 from .loader import Loader
 from .plan import Plan, make_plan
-from .reporting import DETAILED_JOBS, report_sweep
-from .sweep_table import job_label, sweep_result
+from .reporting import DETAILED_JOBS, draw_job, report_sweep
+from .sweep_table import job_label, save_sweep
 from .verify import check_unchanged
 
 #: Once a job has taken less than this, the rest go to the workers whole, one to a core.
@@ -146,12 +146,13 @@ def run_job(plan: Plan, folder: Folder, swept: Tree, pool: Pool, *, of: int | No
     if folder.record["status"] != "complete":
         with suppress(InputError, RunError):
             execute(plan, folder, pool, report=plan.config.report and detailed, show_progress=detailed)
+            if plan.config.report and not detailed:
+                draw_job(folder, plan.experiment)
 
 
 def finish_sweep(folder: Folder, jobs: Sequence[Job]) -> None:
     """Write sweep.csv and the report; then raise if any job did not complete."""
-    result = sweep_result(folder, {job.number: job.swept for job in jobs})
-    folder.update(tables=save_result(folder, result))
+    result = save_sweep(folder, {job.number: job.swept for job in jobs})
     if jobs and jobs[0].config["report"]:
         report_sweep(folder)
     if result.findings:

@@ -1,4 +1,4 @@
-"""sweep.csv: a row for each job and model."""
+"""A sweep's result: sweep.csv, with a row for each job and model, and what the jobs together show."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,89 +7,74 @@ import pandas as pd
 
 from ..config.tree import Tree
 from ..read.finding import Finding
-from ..report.wording import number
+from ..report.latex import LATEX_FILE, results_tex
+from ..report.paths import PATH_SETTINGS, short_names
 from ..store.folder import Folder
-from ..store.result import Answer, Result, load_result
+from ..store.result import Result, load_result, save_result
+from .conclusions import conclude
+from .conclusions.jobs import Finished
 
-_METHOD = (
-    "Each job is a whole run with its own numbered folder. The best of many jobs owes some of its lead to "
-    "luck, and the intervals here do not allow for that choice; the grid_search experiment does."
-)
+_METHOD = "Each job is a whole run of its own."
 
 
 def job_label(swept: Tree) -> str:
     return " ".join(f"{key}={_cell(value)}" for key, value in swept.items())
 
 
+def named_cells(swept: dict[int, Tree]) -> dict[int, Tree]:
+    """Each job's swept values as text or numbers, with files by their names."""
+    paths = (values.get(key) for values in swept.values() for key in PATH_SETTINGS)
+    names = short_names(path for path in paths if isinstance(path, str))
+    return {
+        number: {
+            key: names.get(_cell(v), _cell(v)) if key in PATH_SETTINGS else _cell(v) for key, v in own.items()
+        }
+        for number, own in swept.items()
+    }
+
+
+def save_sweep(folder: Folder, swept: dict[int, Tree]) -> Result:
+    """Store the result of the jobs with these swept values. Its findings are the jobs that failed."""
+    result = sweep_result(folder, swept)
+    folder.update(tables=save_result(folder, result))
+    if "ranking" in result.tables:
+        folder.write(LATEX_FILE, results_tex(result))
+    return result
+
+
 def sweep_result(folder: Folder, swept: dict[int, Tree]) -> Result:
-    rows, answers, failures, questions = [], [], [], []
-    for index, values in swept.items():
-        job = Folder(folder.path / str(index))
-        status = job.status if (job.path / "run.json").exists() else "interrupted"
-        row = {"job": index} | {key: _cell(value) for key, value in values.items()} | {"status": status}
+    rows, finished, failures, named = [], [], [], named_cells(swept)
+    for number, values in swept.items():
+        job = folder.job(number)
+        status = job.status if job.has("run.json") else "interrupted"
+        row = {"job": number} | {key: _cell(value) for key, value in values.items()} | {"status": status}
         if status != "complete":
             reason = job.record.get("error") if status == "failed" else "it did not finish"
-            failures.append(Finding("failed_job", f"Job {index} ({job_label(values)}): {reason}", "warning"))
+            failures.append(Finding("failed_job", f"Job {number} ({job_label(values)}): {reason}", "warning"))
             rows.append(row)
             continue
         result = load_result(job, with_tables=False)
+        finished.append(Finished(number, named[number], result, job.read_config()))
         rows += [
             row
             | {"model": h.model, "headline": h.name, "value": h.value, "low": h.low, "high": h.high}
             | {"answer": _verdict(result, h.model)}
             for h in result.headlines
         ] or [row]
-        questions.append(result.question)
-        answers += [
-            Answer(f"{job_label(values)}: {each.about}", each.answer, each.text) for each in result.answers
-        ]
     keys = list(next(iter(swept.values()), {}))
     columns = ["job", *keys, "status", "model", "headline", "value", "low", "high", "answer"]
     table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(("value", "low", "high"), float))
-    distinct = list(dict.fromkeys(questions))
-    return Result(
-        question=distinct[0]
-        if len(distinct) == 1
-        else f"{len(distinct)} questions, answered"
-        if distinct
-        else "Sweep",
-        answers=answers,
-        tables={"sweep": table},
-        method=_METHOD,
-        findings=failures,
-        captions={"sweep": "Each job's headline number for each model."},
-        facts={"keys": keys, "labels": {str(index): job_label(values) for index, values in swept.items()}},
-    )
-
-
-def sweep_in_brief(sweep: Result) -> Result:
-    """For the page, which is narrow: a status or headline that all rows share goes into the caption."""
-    table = sweep.tables["sweep"]
-    shared = [
-        name for name in ("headline", "status") if table[name].notna().all() and table[name].nunique() == 1
-    ]
-    said = "".join(f" In every row the {name} is '{table[name].iloc[0]}'." for name in shared)
+    found = conclude(finished)
+    missing = f"{len(failures):,} of {len(swept):,} jobs did not finish." if failures else ""
     return replace(
-        sweep,
-        tables={"sweep": table.drop(columns=shared)},
-        captions={"sweep": sweep.captions["sweep"] + said},
+        found,
+        decision=f"{found.decision} {missing}".strip(),
+        tables=found.tables | {"sweep": table},
+        method=f"{_METHOD} {found.method}".strip(),
+        findings=failures,
+        captions=found.captions | {"sweep": "Each job's headline number for each model."},
+        facts=found.facts | {"keys": keys},
     )
-
-
-def sweep_ranges(sweep: Result) -> list[Answer]:
-    """Many jobs at a glance: for each model, where its headline is lowest and highest, and its verdicts."""
-    ranges = []
-    for (model, name), rows in (
-        sweep.tables["sweep"].dropna(subset="value").groupby(["model", "headline"], sort=False)
-    ):
-        ends = [rows.loc[position] for position in (rows["value"].idxmin(), rows["value"].idxmax())]
-        low, high = (f"{number(end['value'])} ({sweep.facts['labels'][str(end['job'])]})" for end in ends)
-        text = f"Over {len(rows):,} jobs, its {name} runs from {low} to {high}."
-        if len(verdicts := rows["answer"].value_counts()):
-            counts = ", ".join(f"{verdict} in {count:,}" for verdict, count in verdicts.items())
-            text += f" The answer is {counts}."
-        ranges.append(Answer(str(model), None, text if len(rows) > 1 else f"Its {name} is {low}."))
-    return ranges
 
 
 def _verdict(result: Result, model: str) -> str | None:

@@ -95,6 +95,8 @@ class Run:
     def _repr_html_(self) -> str | None:
         if not self.folder.has("report.html"):
             return None
-        page = html.escape(self.folder.read("report.html").decode(errors="replace"))
+        page = self.folder.read("report.html").decode(errors="replace")
+        page = html.escape(page.replace('href="#', 'href="about:srcdoc#'))  # or links would leave the frame
         style = "width:100%;height:44em;border:0"
-        return f'<iframe sandbox title="errbar report" srcdoc="{page}" style="{style}"></iframe>'
+        frame = f'sandbox="allow-downloads" title="errbar report" style="{style}"'
+        return f'<iframe {frame} srcdoc="{page}"></iframe>'

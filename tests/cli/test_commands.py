@@ -20,7 +20,7 @@ def test_the_demo_fills_a_run_folder(cli):
     done = cli("study=demo")
     run = only_run()
     assert done.status == 0
-    assert done.out.startswith("Would more data help?")
+    assert done.out.splitlines()[2] == "Would more data help?"  # after the decision
     assert done.out.endswith(f"Report: {run.path}/report.html\n")
     names = {str(path.relative_to(run.path)) for path in run.path.rglob("*") if path.is_file()}
     assert names >= {"config.yaml", "run.json", "requirements.txt", "answers.json", "report.html", "run.log"}

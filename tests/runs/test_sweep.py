@@ -33,7 +33,7 @@ def test_a_sweep_is_one_folder_whose_jobs_equal_single_runs(cli):
     assert table_differences(single.folder, run.jobs[4].folder) == []
     assert run.tables["sweep"]["value"][4] == single.tables["curve"]["mean"].iloc[-1]
     assert (run.path / "figures/sweep.png").exists()
-    assert (run.path / "report.html").read_text().count('class="answer ') == 1 + 6  # the range, and each job
+    assert (run.path / "report.html").read_text().count('class="job"') == 6
     assert "identical" in cli("rerun", run.path).out
     assert errbar.rerun(run.path, ["level=0.9"]).record["parent"]["changed"] == ["level"]
 
@@ -78,10 +78,10 @@ def test_an_interrupted_sweep_resumes(cli, monkeypatch):
     whole = sweep(cli, *DEMO, "seed=range(3)", "n_jobs=1", "report=false")
     perform = errbar.runs.plan.Plan.perform
 
-    def stop_at_the_second(plan, stages):
+    def stop_at_the_second(plan, stages, **options):
         if plan.config.seed == 1:
             raise KeyboardInterrupt
-        return perform(plan, stages)
+        return perform(plan, stages, **options)
 
     with monkeypatch.context() as patch:
         patch.setattr(errbar.runs.plan.Plan, "perform", stop_at_the_second)

@@ -1,0 +1,95 @@
+"""Which settings mattered, in sentences."""
+
+from collections.abc import Sequence
+
+from ...report.opening import capital, setting_name
+from ...report.wording import DUST, amount, listed, number, span
+from ...store.result import Answer
+from .effects import Effect
+from .jobs import grouped, model_of
+
+#: What is said of each kind of effect, in the order in which it is said.
+_PHRASES = {
+    "yes": "mattered",
+    "real": "made a difference, though perhaps too small to act on",
+    "moved": "changed the result",
+    "maybe": "may matter, though it could be chance",
+    "no": "did not matter",
+    "unclear": "made no clear difference",
+}
+
+
+def strongest(effects: Sequence[Effect]) -> list[Effect]:
+    """For each setting, the model and table on which it tells most. The setting that tells most is first."""
+    by_key = grouped(effects, lambda effect: effect.key).values()
+    return sorted((max(own, key=_strength) for own in by_key), key=_strength, reverse=True)
+
+
+def effects_decision(effects: Sequence[Effect]) -> str:
+    """The first sentence names what mattered, and nothing else."""
+    kinds, said = grouped(strongest(effects), _kind), []
+    for kind, phrase in _PHRASES.items():
+        if own := kinds.get(kind):
+            names = listed(setting_name(each.key) for each in own)
+            size = "" if said or kind in ("no", "unclear") else f": {_move(own[0], in_full=len(own) > 1)}"
+            said.append(capital(f"{names} {phrase}{size}."))
+    return " ".join(said)
+
+
+def effect_answers(effects: Sequence[Effect]) -> list[Answer]:
+    return [
+        Answer(f"Does {setting_name(each.key)} matter?", each.matters, _text(each))
+        for each in strongest(effects)
+    ]
+
+
+def _strength(effect: Effect) -> tuple[int, float]:
+    order = ("no", "unclear", "maybe", "moved", "real", "yes")
+    return order.index(_kind(effect)), effect.gain.estimate / (effect.min_effect or 1)
+
+
+def _kind(effect: Effect) -> str:
+    if effect.matters is None:
+        return "moved" if effect.largest >= DUST else "no"
+    if effect.matters != "unclear" or effect.gain.too_few:
+        return effect.matters
+    if effect.gain.low > 0:
+        return "real"
+    # The estimate is worth acting on, and far more of its interval lies above zero than below.
+    return "maybe" if effect.gain.estimate > max(effect.min_effect, -effect.gain.low) else "unclear"
+
+
+def _move(effect: Effect, size: str = "", *, in_full: bool = False) -> str:
+    """Such as `AUC is 0.083 higher at 6 than at 1` or, in full, `... at max_depth 6 than at 1`."""
+    is_own = model_of(effect.key) == effect.model
+    whose = f"{effect.model}'s " if effect.model and (in_full or not is_own) else ""
+    where = f" for {effect.scope.name}" if effect.scope.swept else ""
+    way, word = "higher" if effect.scope.jobs[0].sign > 0 else "lower", "at" if effect.model else "with"
+    best = (
+        f"{setting_name(effect.key, effect.model)} {effect.best}" if in_full and effect.model else effect.best
+    )
+    size = size or amount(effect.gain.estimate)
+    return f"{whose}{effect.headline}{where} is {size} {way} {word} {best} than {word} {effect.worst}"
+
+
+def _text(effect: Effect) -> str:
+    bar = f"the {number(effect.min_effect)} worth acting on"
+    if effect.largest < DUST:
+        return f"Every value gave the same {effect.headline}."
+    if effect.matters is None:
+        return f"{_move(effect)}. This experiment gives no interval for that."
+    if effect.matters != "unclear":
+        reason = f"That is {'more' if effect.matters == 'yes' else 'less'} than {bar}."
+    elif effect.gain.too_few:
+        reason = f"That settles nothing: {effect.gain.too_few}."
+    elif effect.gain.high < effect.min_effect < effect.largest:
+        reason = (
+            f"That is an average: with some values of the other settings it reaches {number(effect.largest)}."
+        )
+    else:
+        reason = f"The true difference may be more or less than {bar}."
+    if len(seeds := effect.by_seed) > 1 and effect.matters != "no":
+        agreeing = sum(gain > 0 for gain in seeds)
+        share = "every seed" if agreeing == len(seeds) else f"{agreeing:,} of {len(seeds):,} seeds"
+        reason += f" It points that way at {share}."
+    return f"{_move(effect, span(effect.gain))}. {reason}"

@@ -21,14 +21,17 @@ _HARMLESS = 0.005
 
 def spikes(values: Floats) -> list[float]:
     """The values at either end that are repeated, and lie far from all the others."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return _spikes(*np.unique(values[~np.isnan(values)], return_counts=True))
+
+
+def _spikes(distinct: Floats, counts: np.ndarray) -> list[float]:
     ends = sorted(product(range(_MOST_CODES + 1), repeat=2), key=sum, reverse=True)[:-1]
     for low, high in ends:
         rest = distinct[low : len(distinct) - high]
         if low + high > len(distinct) - 2 or len(rest) <= low + high:
             continue
         sides = [side for side in (np.arange(low), len(distinct) - 1 - np.arange(high)) if len(side)]
-        if all(_is_spike(distinct[side], counts[side], rest, counts.sum()) for side in sides):
+        if all(counts[s].min() > 1 and _is_spike(distinct[s], counts[s], rest, counts.sum()) for s in sides):
             return sorted(distinct[np.concatenate(sides)].tolist())
     return []
 
@@ -36,7 +39,7 @@ def spikes(values: Floats) -> list[float]:
 def _is_spike(codes: Floats, counts: np.ndarray, rest: Floats, rows: int) -> bool:
     """`codes` run from the outermost inwards."""
     gap, span = max(rest[0] - codes[-1], codes[-1] - rest[-1]), rest[-1] - rest[0]
-    if counts.min() < 2 or counts.sum() < max(_FEWEST_ROWS, _SHARE * rows if gap < 10 * span else 0):
+    if counts.sum() < max(_FEWEST_ROWS, _SHARE * rows if gap < 10 * span else 0):
         return False
     if len(codes) > 1 and (np.abs(codes).max() < 2 * np.ptp(codes) and (codes > 0).any()):
         return False  # the steps of a long tail, such as 500 and 5,000
@@ -56,7 +59,8 @@ def require_plain_target(data: Dataset, settings: DataSettings) -> None:
         numbers = _as_numbers(data.classes) if settings.task is None else np.empty(0)
         counts = np.bincount(data.y[data.pool], minlength=len(data.classes))[: len(numbers)]
         # Classes have no scale, so that 200, 204 and 500 are all fair labels.
-        codes = [code for code in spikes(np.repeat(numbers, counts)) if code < 0 or set(spell(code)) == {"9"}]
+        found = _spikes(np.sort(numbers), counts[np.argsort(numbers)])
+        codes = [code for code in found if code < 0 or set(spell(code)) == {"9"}]
         rows = int(counts[np.isin(numbers, codes)].sum())
     if not codes:
         return
@@ -103,15 +107,18 @@ def advice_on(codes: list[float], settings: DataSettings) -> tuple[dict[str, lis
 
 
 def _may_have_spikes(X: Floats) -> np.ndarray:
-    """The columns with a repeated value at an end, and a gap that is wide for them or that crosses zero."""
-    ordered = np.sort(X.T)
-    gaps = np.diff(ordered)
-    low, high = ordered[:, :1], np.fmax.reduce(ordered, axis=1, keepdims=True)
-    repeated = ((ordered == low).sum(axis=1) > 1) | ((ordered == high).sum(axis=1) > 1)
-    wide = (gaps >= (high - low) / 20) | ((ordered[:, :-1] < 0) & (ordered[:, 1:] >= 0))
+    """The columns in which a wide gap cuts off a few repeated values at one end."""
+    gaps = np.diff(np.sort(X.T))
     finest = np.where(gaps > 0, gaps, np.inf).min(axis=1, keepdims=True, initial=np.inf)
-    repeat_beside = np.pad(gaps[:, :-1] == 0, ((0, 0), (1, 0))) | np.pad(gaps[:, 1:] == 0, ((0, 0), (0, 1)))
-    return repeated & (wide & repeat_beside & (gaps >= 5 * finest)).any(axis=1)
+    wide, found = gaps >= 5 * finest, np.zeros(len(gaps), dtype=bool)
+    for inwards in (slice(None), slice(None, None, -1)):
+        repeats = gaps[:, inwards] == 0
+        values = np.cumsum(gaps[:, inwards] > 0, axis=1, dtype=np.int32)
+        lone = (gaps[:, inwards] > 0) & ~np.pad(repeats[:, :-1], ((0, 0), (1, 0)))
+        found |= (wide[:, inwards] & (values <= _MOST_CODES) & ~np.logical_or.accumulate(lone, axis=1)).any(
+            axis=1
+        )
+    return found
 
 
 def _clashes(data: Dataset, codes: list[float]) -> list[str]:

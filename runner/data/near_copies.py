@@ -14,13 +14,16 @@ _NEAR = 1 / 3
 _AGREE = 0.1
 
 
-def near_copies(data: Dataset) -> list[Finding]:
-    """A warning where held-out rows are predicted all but perfectly by a training row right beside them."""
+def near_copies(data: Dataset, rows: Rows) -> list[Finding]:
+    """A warning where held-out rows are predicted all but perfectly by a training row right beside them.
+
+    The rows that are held out come from the test set or, without one, from the sample `rows`.
+    """
     columns = np.flatnonzero(are_kind(data, "number", "boolean", "category"))
     if len(data.pool) < 50 or len(columns) < 3 or len(data.classes) > 20:
         return []
     known = random_rows(data.pool, _KNOWN)
-    asked = balanced_rows(data, data.pool if data.test is None else data.test, _ASKED)
+    asked = balanced_rows(data, rows if data.test is None else data.test, _ASKED)
     points = _points(data, np.r_[asked, known], random_rows(columns, _COLUMNS))
     here, there = points[: len(asked)], points[len(asked) :]
     nearest, distance = _nearest(here, there, data.units_of(asked)[:, None] == data.units_of(known))

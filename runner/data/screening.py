@@ -20,7 +20,7 @@ def too_good(data: Dataset) -> tuple[set[str], list[Finding]]:
     alone = give_aways(data, rows)
     together, findings = perfect_columns(data, rows)
     findings += [finding for name, finding in alone.items() if name not in together]
-    return {*alone, *together}, findings or near_copies(data)
+    return {*alone, *together}, findings or near_copies(data, rows)
 
 
 def uneven_groups(data: Dataset) -> Iterator[Finding]:

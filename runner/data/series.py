@@ -65,7 +65,7 @@ def in_row_order(data: Dataset, ignored: Collection[str], others: dict[str, np.n
     if not sorting.by_target:
         errors = residuals(sorting.take_out(design), sorting.take_out(Y))
         local = Y - level_means(np.r_[0, np.cumsum(~joined)], Y)
-        return RowOrder(sorting.is_clock or _correlation(errors, local, steps) >= least / 3, keys)
+        return RowOrder(sorting.has_clock or _correlation(errors, local, steps) >= least / 3, keys)
     # A series of classes may stand in a few long runs, as a sorted file does. Then the features show it.
     numbers = standardised(data.X[rows][:, are_kind(data, "number")])
     if not data.classes or sorting.number is not None or numbers.shape[1] < 2 or steps.sum() < _FEWEST_ROWS:

@@ -55,3 +55,42 @@ def test_users_text_stays_text(frame, word):
     shown = word.replace("\n", " ")
     data = load_dataset(DataSettings(**settings))
     assert (settings["target"], data.target, data.positive) == (shown, shown, f"{shown}!")
+
+
+def study_data(*settings):
+    main(["t.csv", "--target", "y", *settings])
+    return read_study("t.yaml")["data"]
+
+
+def test_individuals_make_the_group_and_not_a_running_number(frame, capsys):
+    people = [f"N{i * 7 % 25}A" for i in ROW]
+    frame.assign(**{"Sample Number": ROW % 30 + 1, "Individual ID": people}).to_csv("t.csv", index=False)
+    settings = study_data()
+    assert (settings["group"], "drop" in settings) == ("Individual ID", False)
+    assert "data.group: 'Individual ID' looks like an identifier" in capsys.readouterr().out
+
+
+def test_a_panel_with_a_time_gets_no_group(frame):
+    frame.assign(customer_id=ROW % 6, month=ROW // 6).to_csv("t.csv", index=False)
+    assert set(study_data("data.time=month")) == {"path", "target", "time"}
+
+
+def test_missing_codes_are_written_in(frame):
+    coded = frame.assign(y=np.where(ROW % 7, np.cos(ROW**2), -200), dose=frame.dose.where(ROW % 5 > 0, 777))
+    coded.to_csv("t.csv", index=False)
+    assert study_data("data.missing=x")["missing"] == ["x", -200, 777]
+
+
+@pytest.mark.parametrize(("dated", "choice"), [(False, {"order": "time"}), (True, {"time": "day"})])
+def test_the_choice_for_a_series_is_written_in(frame, dated, choice):
+    frame = frame.assign(y=np.sin(ROW / 4))
+    (frame.assign(day=pd.date_range("2024-01-01", periods=60)) if dated else frame).to_csv("t.csv", index=False)
+    assert study_data().items() >= choice.items()
+
+
+@pytest.mark.parametrize(
+    ("grades", "override", "task"), [(4, {"positive": [1, 2, 3]}, "binary"), (2, {"task": "regression"}, "regression")]
+)
+def test_nothing_inferred_blocks_an_override(frame, grades, override, task):
+    frame.assign(y=ROW % grades).to_csv("t.csv", index=False)
+    assert load_dataset(DataSettings(**study_data() | override)).task == task

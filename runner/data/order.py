@@ -16,7 +16,7 @@ from .dataset import Dataset
 from .neighbours import goes_one_way
 from .partition import last_period
 from .quick import Floats
-from .series import along_date, in_row_order
+from .series import RowOrder, along_date, in_row_order
 
 #: The usual share of test rows. The study's own plays no part, so that it cannot change the kind of split.
 _LATE = 0.2
@@ -28,7 +28,7 @@ def find_time(
 ) -> str | None:
     """The date by which a table with a random split must be split instead, if there is one.
 
-    `ignored` are columns that give the target away, and would hide a series.
+    `ignored` are columns that give the target away.
     """
     settings = reader.settings
     dropped = [table.columns[table.find(value, "drop")] for value in settings.drop]
@@ -43,10 +43,16 @@ def find_time(
             others[cells.name] = _filled_down(cells)
     dates = dict([each for each in dates.items() if np.isnan(each[1][data.pool]).mean() <= 0.1][:5])
 
-    order = in_row_order(data, {*ignored, *dates}, others) if data.group is None else None
-    is_series = order is not None and order.is_series
+    # A column that gives the target away leaves no errors to judge by, but without it they may be all noise.
+    views = [set(), set(ignored)] if ignored else [set()]
+    order = RowOrder()
+    for hidden in views:
+        if data.group is None and not order.is_series:
+            order = in_row_order(data, {*hidden, *dates}, others)
     strengths = {
-        name: 1.0 if is_series and _orders_the_file(days[data.pool]) else along_date(data, days, ignored)
+        name: 1.0
+        if order.is_series and _orders_the_file(days[data.pool])
+        else max(along_date(data, days, hidden) for hidden in views)
         for name, days in dates.items()
     }
     obstacles = {
@@ -57,7 +63,7 @@ def find_time(
     for name, obstacle in obstacles.items():
         if obstacle is None:
             return name
-    if order is not None and order.is_series:
+    if order.is_series:
         named = {table.columns[table.find(value, "keep")].name for value in settings.keep} | set(others)
         if not (known := [key for key in order.keys if key in named and names_entities(key)]):
             raise _series_in_order(data, counters)

@@ -74,7 +74,9 @@ def _by_a_threshold(X: Floats, y: Floats, train: np.ndarray) -> tuple[list[int],
         return [], 0.0
     for count in range(1, len(chosen) + 1):
         design = np.column_stack([np.ones(len(y)), Z[:, chosen[:count]]])
-        score = auc(y[~train] == 1, design[~train] @ _logistic(design[train], y[train]))
+        whole = ~np.isnan(X[:, chosen[:count]]).any(axis=1)
+        fit, held = (whole & side if whole.mean() > 0.8 else side for side in (train, ~train))
+        score = auc(y[held] == 1, design[held] @ _logistic(design[fit], y[fit]))
         if score >= _AUC:
             return chosen[:count], score
     return [], 0.0

@@ -28,6 +28,7 @@ from .facts import facts_of
 from .given import build_given
 from .loader import Loader
 from .settle import settle
+from .suspect import suspect_score
 
 MAX_ENCODED_CELLS = 1_000_000_000
 
@@ -70,6 +71,8 @@ class Plan:
         with one_thread():
             result = self.experiment.run(context)
         findings = [*(self.data.findings if self.data else ()), *result.findings, *context.findings()]
+        if self.data:
+            findings += suspect_score(self.data, context.metric, context.baseline, result.headlines)
         if self.unused:
             text = f"{self.experiment.name} runs without a table here, so it ignores '{self.unused}'."
             findings.append(Finding("unused_settings", text, "warning"))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,7 +46,7 @@ def test_path_is_relative_to_the_study_and_settings_carry_over(frame, tmp_path):
     main(["t.csv", "--target", "-1", "data.decimal=,", "--output", "studies/a.yaml"])
     study = yaml.safe_load((tmp_path / "studies" / "a.yaml").read_text())
     assert study["data"] == {"path": "../t.csv", "target": "y", "decimal": ","}
-    assert "# models: [linear, forest]" in (tmp_path / "studies" / "a.yaml").read_text()
+    assert "# models: [ridge, forest]" in (tmp_path / "studies" / "a.yaml").read_text()
 
 
 @pytest.mark.parametrize("word", ["${a}", "Yes", "=1+1", "a: b # c", "two\nlines", "null", "1e3", "é'\"\\"])
@@ -59,7 +61,7 @@ def test_users_text_stays_text(frame, word):
 
 def study_data(*settings):
     main(["t.csv", "--target", "y", *settings])
-    return read_study("t.yaml")["data"]
+    return yaml.safe_load(Path("t.yaml").read_text())["data"]
 
 
 def test_individuals_make_the_group_and_not_a_running_number(frame, capsys):
@@ -84,12 +86,15 @@ def test_missing_codes_are_written_in(frame):
 @pytest.mark.parametrize(("dated", "choice"), [(False, {"order": "time"}), (True, {"time": "day"})])
 def test_the_choice_for_a_series_is_written_in(frame, dated, choice):
     frame = frame.assign(y=np.sin(ROW / 4))
-    (frame.assign(day=pd.date_range("2024-01-01", periods=60)) if dated else frame).to_csv("t.csv", index=False)
+    (frame.assign(day=pd.date_range("2024-01-01", periods=60)) if dated else frame).to_csv(
+        "t.csv", index=False
+    )
     assert study_data().items() >= choice.items()
 
 
 @pytest.mark.parametrize(
-    ("grades", "override", "task"), [(4, {"positive": [1, 2, 3]}, "binary"), (2, {"task": "regression"}, "regression")]
+    ("grades", "override", "task"),
+    [(4, {"positive": [1, 2, 3]}, "binary"), (2, {"task": "regression"}, "regression")],
 )
 def test_nothing_inferred_blocks_an_override(frame, grades, override, task):
     frame.assign(y=ROW % grades).to_csv("t.csv", index=False)

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
-from sklearn.datasets import load_iris
 
 from errbar.data.copies import identical_rows
 

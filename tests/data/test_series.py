@@ -69,7 +69,9 @@ def test_a_series_with_a_date_is_split_by_it(load, series, order, settings):
 def test_series_side_by_side(load):
     rng = np.random.default_rng(0)
     shops = [
-        pd.DataFrame({"shop": chr(97 + i), "date": DATES[:50], "a": rng.normal(size=50), "y": wander(rng, 50)})
+        pd.DataFrame(
+            {"shop": chr(97 + i), "date": DATES[:50], "a": rng.normal(size=50), "y": wander(rng, 50)}
+        )
         for i in range(20)
     ]
     assert load(pd.concat(shops).sort_values(["date", "shop"])).time == "date"

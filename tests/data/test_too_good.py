@@ -87,9 +87,15 @@ def test_text_that_gives_the_target_away(load, table):
 
 
 def test_a_perfect_score_that_only_the_run_shows(table):
-    frame = table.assign(p=table.p // 30, q=table.q // 30)
+    frame = table.assign(p=table.p // 30, q=table.q // 30, z=table.y)
     frame["y"] = (frame.p + frame.q) % 3
-    study = {"experiment": "compare", "data": {"target": "y"}, "models": ["boosting", "baseline"]}
-    run = errbar.run(study, ["experiment.repeats=3", "n_jobs=1", "report=false"], data=frame[["p", "q", "x0", "y"]])
+    study = {
+        "experiment": "compare",
+        "data": {"target": "y"},
+        "models": ["sklearn.tree.DecisionTreeClassifier", "baseline"],
+    }
+    run = errbar.run(
+        study, ["experiment.repeats=3", "n_jobs=1", "report=false"], data=frame[["p", "q", "z", "y"]]
+    )
     [text] = [each["text"] for each in run.answers["findings"] if each["code"] == "near_perfect"]
     assert "from 'p', 'q' alone" in text

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from ..errors import InputError, suggest
@@ -50,7 +50,7 @@ def _with_object(label: str, spec: Tree, given: Any) -> Tree:
         )
     if _mark(given) != spec["kind"]:
         raise InputError(
-            f"models.{label}: this is not the estimator that the run used: its class or its parameters "
+            f"models.{label}: this is not the estimator that the run used: its code or its parameters "
             "differ. Give the original, or start a new run."
         )
     return spec | {"kind": given}
@@ -64,7 +64,9 @@ def _mark(estimator: Any) -> str:
 
 def _described(value: Any) -> Any:
     if is_estimator(value):
-        return type(value).__name__, _described(value.get_params(deep=False))
+        own = vars(type(value)).values() if type(value).__module__ == "__main__" else ()  # as in a notebook
+        methods = [each for each in own if isinstance(each, FunctionType)]
+        return type(value).__name__, _described([value.get_params(deep=False), methods])
     if isinstance(value, Mapping):
         return sorted((repr(key), repr(_described(each))) for key, each in value.items())
     if isinstance(value, set | frozenset):

@@ -71,6 +71,15 @@ def test_an_object_that_cannot_be_written_is_asked_for_again():
         assert message in str(refusal.value)
 
 
+def test_a_notebooks_class_is_known_by_its_code():
+    def defined(cut):
+        notebook = {"__name__": "__main__", "Base": LogisticRegression}
+        exec(f"class Mine(Base):\n def predict(self, X): return self.decision_function(X) > {cut}", notebook)
+        return planned({"mine": notebook["Mine"]()}).config.saved()
+
+    assert defined(0) == defined(0) != defined(1)
+
+
 def test_a_run_with_such_an_object_resumes(monkeypatch):
     def interrupt(*args, **options):
         raise KeyboardInterrupt

@@ -2,7 +2,7 @@
 
     ERRBAR_DATA=folder python benchmarks/forecast_lcdb.py
 
-Prints the constants for runner/stats/forecast.py and the tables in docs/forecast.md.
+Prints the constants for runner/stats/forecast/__init__.py and the tables in docs/forecast.md.
 The curves are LCDB 1.1's (Yan, Mohr and Viering, arXiv:2505.15657, CC BY 4.0).
 """
 
@@ -22,8 +22,9 @@ from errbar.stats.forecast.forms import Prior
 FOLDS = 4
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
 MIN_EFFECT = 0.01
-#: What the 90% band is stretched to cover, with a little to spare for other data sets.
-COVERAGE = 0.905
+#: A level, and what its band is stretched to cover. A score's has a little to spare for other data sets. A
+#: gain's has none, since the gains that LCDB measured are noisy themselves.
+SCORE_COVERAGE, GAIN_COVERAGE = (0.9, 0.905), (0.95, 0.95)
 #: Every fold starts from these, not from the shipped constants, which have seen all the data sets.
 FIRST_PRIOR = Prior(0.05, 1.5, 0.03, 1.5, 0.2, 0.2, 0.3, 1, 1)
 FIRST_BAND = Band(0.2, 0.2, 0.5, 0.1, 0.5)
@@ -113,8 +114,8 @@ def calibrate_prior(cases: list[Case]) -> Prior:
     return Prior(*np.exp(first + least_squares(residuals, 0 * first, max_nfev=7, ftol=5e-4).x))
 
 
-def calibrate_band(cases: list[Case], prior: Prior) -> Band:
-    """Minimise the interval score over `LEVELS`, then stretch the band to `COVERAGE`."""
+def calibrate_band(cases: list[Case], prior: Prior, level: float, coverage: float) -> Band:
+    """Minimise the interval score over `LEVELS`, then stretch the band so that it has `coverage` at `level`."""
     doubts, shortfalls = [], []
     for case in cases:
         curve = replace(case.curve, prior=prior)
@@ -129,27 +130,29 @@ def calibrate_band(cases: list[Case], prior: Prior) -> Band:
 
     def interval_score(logs: np.ndarray) -> float:
         total = 0
-        for level in LEVELS:
-            worse, better = Band(*np.exp(logs)).margins(doubt, level)
+        for each in LEVELS:
+            worse, better = Band(*np.exp(logs)).margins(doubt, each)
             outside = (shortfall - worse).clip(0) + (-shortfall - better).clip(0)
-            total += ((worse + better) * (1 - level) / 2 + outside) / np.sqrt(1 - level)
+            total += ((worse + better) * (1 - each) / 2 + outside) / np.sqrt(1 - each)
         return np.mean(total / np.sqrt(doubt.gain + doubt.noise))
 
     constants = np.exp(minimize(interval_score, np.log(astuple(FIRST_BAND))).x)
 
     def spare_coverage(stretch: float) -> float:
-        worse, better = Band(*stretch * constants).margins(doubt, 0.9)
-        return np.mean((-better <= shortfall) & (shortfall <= worse)) - COVERAGE
+        worse, better = Band(*stretch * constants).margins(doubt, level)
+        return np.mean((-better <= shortfall) & (shortfall <= worse)) - coverage
 
     return Band(*constants * brentq(spare_coverage, 0.5, 2))
 
 
 def calibrate(cases: list[Case]) -> dict[str, Prior | Band]:
-    prior = calibrate_prior(cases)
+    """A gain's band is for curves whose noise is given, as that of `learning_curve` is."""
+    prior, scores = calibrate_prior(cases), [case for case in cases if case.start is None]
+    gains = [case for case in cases if case.start is not None and case.curve.errors is not None]
     return {
         "prior": prior,
-        "score_band": calibrate_band([case for case in cases if case.start is None], prior),
-        "gain_band": calibrate_band([case for case in cases if case.start is not None], prior),
+        "score_band": calibrate_band(scores, prior, *SCORE_COVERAGE),
+        "gain_band": calibrate_band(gains, prior, *GAIN_COVERAGE),
     }
 
 

@@ -91,7 +91,8 @@ class LearningCurve(errbar.Experiment):
             plain = {name: each for name, each in stages.items() if designs[name]["sampling"] == "subsample"}
             points = pd.concat(curves[name] for name in plain)
             draws = pd.concat(_draws_table(context, each) for each in plain.values())
-            add_forecast(context, result, points, draws, settings.forecast, settings.target_score)
+            too_few = stages["curve"].score(0).too_few
+            add_forecast(context, result, points, draws, settings.forecast, settings.target_score, too_few)
             if "forecast" in stages:
                 result.tables["forecast_curve"] = points.iloc[
                     np.lexsort((points["size"], points["model"].factorize()[0]))

@@ -23,13 +23,20 @@ def add_forecast(
     draws: pd.DataFrame,
     sizes: list[int],
     target: float | None,
+    too_few: str,
 ) -> None:
-    """`points` is the curve of `draws` made without replacement. Verdicts replace the plain answers."""
+    """`points` is the curve of `draws` made without replacement. Verdicts replace the plain answers.
+
+    `too_few` is the clause of the curve's intervals, where the table can support no verdict.
+    """
     data, today = context.data, context.data.size_of(context.data.pool)
     usable = points[points["failed"] <= points["repeats"] / 2].sort_values("size")
     rows, backtests, answers = [], [], []
     for plain in result.answers:
         own = usable[usable["model"] == plain.about]
+        if too_few:
+            answers.append(_declined(plain, too_few, "Collect more of them."))
+            continue
         # A rise from the worst possible score says nothing of when, or whether, it will come.
         if own.empty or (context.metric.sign > 0 and own["mean"].iloc[-1] == context.metric.low):
             answers.append(

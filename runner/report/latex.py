@@ -110,7 +110,7 @@ def _character(character: str) -> str:
         return _SIGNS[character]
     if " " <= character <= "~" or character in _LETTERS:
         return character
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENT_COMMANDS:
         dotless = r"\i" if letter == "i" else letter
         return f"\\{_ACCENT_COMMANDS[accents[0]]}{{{dotless}}}"

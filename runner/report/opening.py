@@ -29,7 +29,7 @@ def decision_of(result: Result) -> str:
 
 def meanings(results: Sequence[Result]) -> list[str]:
     """A line on each metric that these results use."""
-    metrics = {result.facts.get("metric"): result.facts.get("metric_meaning") for result in results}
+    metrics = {result.facts.get("metric", ""): result.facts.get("metric_meaning") for result in results}
     # 0.1.0 stored no meaning.
     return [
         meaning or METRICS[name].meaning for name, meaning in metrics.items() if meaning or name in METRICS

@@ -18,6 +18,7 @@ from ..read.finding import Finding
 from ..store.folder import Folder
 from ..store.result import plain
 from .execute import alive, create_folder, execute, open_pool, opening_files, opening_record
+from .expectation import announce
 from .loader import Loader
 from .plan import Plan, make_plan
 from .reporting import DETAILED_JOBS, draw_job, report_sweep
@@ -104,6 +105,7 @@ def run_sweep(folder: Folder, jobs: Sequence[Job], loader: Loader) -> None:
     by_experiment: dict[str, list[Job]] = {}
     for job in waiting:
         by_experiment.setdefault(job.config["experiment"]["name"], []).append(job)
+    announce([job.planned for job in waiting if job.planned])
     with alive(folder), progress("jobs", len(waiting), show=len(jobs) > DETAILED_JOBS) as advance:
         # One experiment after another, so that each finds the fits of the earlier ones in the cache.
         for alike in by_experiment.values():

@@ -53,7 +53,7 @@ def adjusted_gains(
 def widened(interval: Interval, by: Interval) -> Interval:
     """An interval with the error of an independent one added to its own."""
     reaches = [(each.estimate - each.low, each.high - each.estimate) for each in (interval, by)]
-    below, above = np.hypot(*reaches).tolist()
+    below, above = np.hypot(reaches[0], reaches[1]).tolist()
     low, high = interval.estimate - below, interval.estimate + above
     return replace(interval, low=low, high=high, too_few=interval.too_few or by.too_few)
 

@@ -27,7 +27,8 @@ def strongest(effects: Sequence[Effect]) -> list[Effect]:
 
 def effects_decision(effects: Sequence[Effect]) -> str:
     """The first sentence names what mattered, and nothing else."""
-    kinds, said = grouped(strongest(effects), _kind), []
+    kinds = grouped(strongest(effects), _kind)
+    said: list[str] = []
     for kind, phrase in _PHRASES.items():
         if own := kinds.get(kind):
             names = listed(setting_name(each.key) for each in own)

@@ -6,45 +6,40 @@ Both sides keep their default tolerances. The tests compare single draws at tigh
 """
 
 import argparse
-import warnings
+from functools import partial
 
-import numpy as np
-from joblib import Parallel, delayed
 from measure import heading, row
-from sklearn.base import clone
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import errbar
+from errbar.engines.plain import seeded
 from errbar.experiment.stages import Stages
 from errbar.runs.api import plan_of
 
 
-def plain_score(data: errbar.Dataset, model: errbar.Model, draw: errbar.Draw) -> float:
-    rows = draw.take(data, data.pool)[0]
-    pipeline = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler(), clone(model.estimator))
-    with warnings.catch_warnings(action="ignore"):
-        pipeline.fit(data.X[rows], data.y[rows])
-        return roc_auc_score(data.y[data.test], pipeline.decision_function(data.X[data.test]))
+def plain_prediction(model: errbar.Model, trial: errbar.Trial) -> errbar.Prediction:
+    X, y = trial.data.X, trial.data.y
+    estimator = seeded(model.estimator, trial.seed)
+    pipeline = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler(), estimator)
+    pipeline.fit(X[trial.train], y[trial.train])
+    return errbar.Prediction(rank=pipeline.decision_function(X[trial.test]))
 
 
 def main(repeats: int) -> None:
-    plan = plan_of("higgs", [])
+    plan = plan_of("higgs", ["cache=false"])
     context, sizes = (
         errbar.Context(plan.config, plan.data, plan.models, Stages()),
         plan.config.experiment["sizes"],
     )
-    draws = context.draws("curve", sizes, repeats, "bootstrap")
-    ours = context.evaluate("curve", plan.models, draws).scores
+    plain = [errbar.Procedure(f"plain {each.label}", partial(plain_prediction, each)) for each in plan.models]
+    found = context.evaluate(
+        "curve", [*plan.models, *plain], sizes=sizes, repeats=repeats, sampling="bootstrap"
+    )
     heading("Mean AUC, errbar's less the pipeline's", "model", *(f"{size:,}" for size in sizes))
-    for model, scores in zip(plan.models, ours, strict=True):
-        plain = Parallel(-1)(delayed(plain_score)(plan.data, model, draw) for draw in draws)
-        row(
-            model.label,
-            *(f"{gap:.5f}" for gap in (scores - np.array(plain)).reshape(repeats, -1).mean(axis=0)),
-        )
+    for model, twin in zip(plan.models, plain, strict=True):
+        row(model.label, *(f"{found.difference(model, twin, size=size).estimate:.5f}" for size in sizes))
 
 
 if __name__ == "__main__":

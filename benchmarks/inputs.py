@@ -1,5 +1,6 @@
-"""Made-up tables of several shapes, whose target depends on the features in a curved and noisy way."""
+"""Real tables, and made-up ones whose target depends on the features in a curved and noisy way."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,11 @@ import pandas as pd
 
 ROWS = {"tiny": 200, "usual": 2_000, "large": 20_000}
 SHAPES = ("numeric", "categorical", "wide", "grouped")
+
+
+def real(name: str) -> Path:
+    """A public table in the folder that ERRBAR_DATA names."""
+    return Path(os.environ["ERRBAR_DATA"], name)
 
 
 def table(shape: str, rows: int, seed: int = 0, width: int = 12) -> pd.DataFrame:

@@ -8,6 +8,7 @@ scores the same models as often as the question needs, but gives no interval, fi
 
 import importlib
 import itertools
+import math
 import sys
 import time
 import warnings
@@ -43,12 +44,15 @@ INTELEX = ("logistic", "linear_svm", "svm", "forest", "knn")
 
 
 class Study:
-    def __init__(self, config: dict[str, Any], library: str, n_jobs: int) -> None:
+    def __init__(self, config: dict[str, Any], library: str, n_jobs: int, share: float) -> None:
+        self.share = share
         self.config, self.settings, self.library, self.n_jobs = config, config["experiment"], library, n_jobs
         if not (data := config["data"]):
             return
         frames = [
-            pd.read_csv(data[key], na_values=data["missing"]) for key in ("path", "test_path") if data[key]
+            pd.read_csv(data[key], na_values=[" ", *data["missing"]])
+            for key in ("path", "test_path")
+            if data[key]
         ]
         table = pd.concat(frames, ignore_index=True)
         self.pool, self.test = np.arange(len(frames[0])), np.arange(len(frames[0]), len(table))
@@ -81,19 +85,26 @@ class Study:
                 spec.get("grid", {}),
             )
 
-    def splits(self, count: int, test_size: float | None = None) -> list[tuple[np.ndarray, np.ndarray]]:
+    def splits(self, count: int, folds: int | None = None) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The first `count` splits of repeated cross-validation."""
         if len(self.test):
             return [(self.pool, self.test)] * count
-        kind = selection.StratifiedShuffleSplit if self.groups is None else selection.GroupShuffleSplit
-        splitter = kind(count, test_size=test_size or self.config["data"]["test_size"], random_state=0)
-        return list(splitter.split(self.X, self.y, self.groups))
+        folds = folds or math.ceil(1 / self.config["data"]["test_size"])
+        kind = selection.StratifiedKFold if self.groups is None else selection.GroupKFold
+        passes = (kind(folds, shuffle=True, random_state=seed) for seed in itertools.count())
+        splits = (split for each in passes for split in each.split(self.X, self.y, self.groups))
+        return list(itertools.islice(splits, count))
+
+    @property
+    def repeats(self) -> int:
+        return round((self.settings.get("repeats") or 20) * self.share)
 
     def draws(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rng, per_group = np.random.default_rng(0), 1 if self.groups is None else 5
-        for (train, test), size in itertools.product(
-            self.splits(self.settings["repeats"]), self.settings["sizes"]
-        ):
-            yield rng.choice(train, size * per_group, replace=self.settings["sampling"] == "bootstrap"), test
+        resampled = self.settings["sampling"] == "bootstrap"
+        for (train, test), size in itertools.product(self.splits(self.repeats), self.settings["sizes"]):
+            rows = size * per_group if resampled else min(size * per_group, len(train))
+            yield rng.choice(train, rows, replace=resampled), test
 
     def each(self, function: Callable[..., Any], tasks: Any) -> list[Any]:
         """`function(model, X, y, *task)` for every model and task."""
@@ -121,6 +132,8 @@ def chain(
         model.fit(X[train], y[train])
         scores.append(roc_auc_score(y[test], model.predict_proba(X[test])[:, 1]))
         sure = model.predict_proba(X[unlabelled])[:, 1] > threshold if len(unlabelled) else np.zeros(0, bool)
+        if not sure.any():
+            break
         y[unlabelled[sure]] = 1
         train, unlabelled = np.concatenate([train, unlabelled[sure]]), unlabelled[~sure]
     return scores
@@ -131,19 +144,16 @@ def plain_learning_curve(study: Study) -> Any:
 
 
 def sklearn_learning_curve(study: Study) -> Any:
-    rng, settings = np.random.default_rng(0), study.settings
-    sizes = [size * (1 if study.groups is None else 5) for size in settings["sizes"]]
-    resampled = settings["sampling"] == "bootstrap"
-    cv = [
-        (rng.choice(train, sizes[-1], replace=resampled), test)
-        for train, test in study.splits(settings["repeats"])
-    ]
+    rng, cv = np.random.default_rng(0), study.splits(study.repeats)
+    sizes = np.minimum(study.settings["sizes"], min(len(train) for train, _ in cv))
+    resampled = study.settings["sampling"] == "bootstrap"
+    cv = [(rng.choice(train, sizes[-1], replace=resampled), test) for train, test in cv]
     options = {"train_sizes": sizes, "cv": cv, "scoring": "roc_auc", "n_jobs": study.n_jobs}
     return [selection.learning_curve(model, study.X, study.y, **options) for model, _ in study.models()]
 
 
 def plain_compare(study: Study) -> Any:
-    return study.each(score, study.splits(study.settings["repeats"]))
+    return study.each(score, study.splits(study.repeats))
 
 
 def plain_pca(study: Study) -> Any:
@@ -184,9 +194,9 @@ def bagging_loop(study: Study) -> Any:
 
 def plain_self_training(study: Study) -> Any:
     settings, rng = study.settings, np.random.default_rng(0)
-    labelled, tasks = round(settings["labelled_fraction"] * len(study.pool)), []
-    for train, test in study.splits(settings["folds"], settings["test_folds"] / settings["folds"]):
-        order, known = rng.permutation(train), labelled * len(train) // len(study.pool)
+    folds, tasks = math.ceil(settings["folds"] / settings["test_folds"]), []
+    for train, test in study.splits(round(settings["folds"] * study.share), folds):
+        order, known = rng.permutation(train), round(settings["labelled_fraction"] * len(train))
         tasks += [
             ((order[:known], test, order[known:]), each, settings["rounds"])
             for each in settings["thresholds"]
@@ -196,9 +206,7 @@ def plain_self_training(study: Study) -> Any:
 
 def plain_bias_variance(study: Study) -> Any:
     ((train, test),), rng = study.splits(1), np.random.default_rng(0)
-    return study.each(
-        predict, [(rng.choice(train, len(train)), test) for _ in range(study.settings["repeats"])]
-    )
+    return study.each(predict, [(rng.choice(train, len(train)), test) for _ in range(study.repeats)])
 
 
 def mlxtend_bias_variance(study: Study) -> Any:
@@ -206,7 +214,7 @@ def mlxtend_bias_variance(study: Study) -> Any:
 
     ((train, test),) = study.splits(1)
     sides = (study.X[train], study.y[train], study.X[test], study.y[test])
-    rounds = study.settings["repeats"]
+    rounds = study.repeats
     return Parallel(study.n_jobs)(
         delayed(bias_variance_decomp)(m, *sides, num_rounds=rounds) for m, _ in study.models()
     )
@@ -235,7 +243,8 @@ def warm_up(library: str) -> None:
 
 
 def main(peer: str, path: str) -> None:
-    """`peer` is a function here, perhaps with `+intelex` for Intel's estimators or `+serial` for one core."""
+    """`peer` is a function here. `+intelex` takes Intel's estimators, `+serial` one core, and `+fifth` a
+    fifth of the repeats."""
     warnings.simplefilter("ignore")
     name, *options = peer.split("+")
     config = yaml.safe_load(Path(path).read_bytes())
@@ -245,7 +254,7 @@ def main(peer: str, path: str) -> None:
     if "intelex" in options:
         warm_up(library)
     started = time.perf_counter()
-    globals()[name](Study(config, library, n_jobs))
+    globals()[name](Study(config, library, n_jobs, 0.2 if "fifth" in options else 1))
     print(time.perf_counter() - started)
 
 

@@ -1,146 +1,197 @@
 """errbar beside what a user would do instead, in one run and on the same cores.
 
-    uv run --group peers python benchmarks/speed.py [PART ...] [--match TEXT]
+    ERRBAR_DATA=folder uv run --group peers python benchmarks/speed.py [PART ...]
 
-The parts are higgs, shortcuts, experiments, models, commands and scaling; all of them by default. `higgs`
-needs the Higgs files. Ratios above 1 mean that errbar is faster.
+Each part prints a Markdown table. Ratios above 1 mean that errbar is faster. No fit is reused between runs.
 """
 
 import argparse
 import compileall
+import importlib.metadata
 import importlib.util
 import os
 import platform
+import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import upkeep
-from inputs import ROWS, SHAPES, data
+from forests import forests
+from inputs import ROWS, SHAPES, data, real
 from measure import ERRBAR, heading, measure, row
 
 HERE = Path(__file__).absolute().parent
-COLUMNS = (
-    "case",
-    "command, s",
-    "MB",
-    "best peer",
-    "peer, MB",
-    "command / plain",
-    "command / best",
-    "API / plain",
-    "API / best",
-)
-
+COLUMNS = ("case", "errbar, s", "MB", "plain, s", "best peer", "best, s", "plain / errbar", "best / errbar")
 #: For each experiment its peers, the plain loop first.
 PEERS = {
-    "learning_curve": ["plain_learning_curve", "sklearn_learning_curve", "plain_learning_curve+intelex"],
+    "learning_curve": ["plain_learning_curve", "plain_learning_curve+intelex"],
     "compare": ["plain_compare", "plain_compare+intelex"],
-    "bias_variance": ["plain_bias_variance", "mlxtend_bias_variance"],
-    "self_training": ["plain_self_training", "plain_self_training+intelex"],
-    "pca": ["plain_pca+serial"],
     "grid_search": ["grid_search_cv", "grid_search_cv+intelex"],
-    "oob_search": ["bagging_loop"],
+    "self_training": ["plain_self_training", "plain_self_training+intelex"],
+    "bias_variance": ["plain_bias_variance", "plain_bias_variance+intelex"],
 }
-#: On large tables both sides repeat less, which changes no ratio and saves an hour.
-FEWER = {
-    "learning_curve": ["experiment.repeats=4"],
-    "compare": ["experiment.repeats=4"],
-    "bias_variance": ["experiment.repeats=30"],
-    "self_training": ["experiment.folds=4", "experiment.test_folds=1", "experiment.rounds=5"],
-    "grid_search": ["experiment.folds=2"],
-}
-match = ""
+options = argparse.Namespace(match="", old=None)
 
 
-def race(name: str, overrides: Sequence[str], peers: Sequence[str], best_of: int = 1) -> None:
-    """Whole commands against whole scripts; and the API against the peers, both without start-up."""
-    if match not in name:
+class Peer(NamedTuple):
+    whole: float
+    #: Without start-up.
+    work: float
+
+
+def race(
+    name: str, overrides: Sequence[str], peers: Sequence[str], best_of: int = 1, api: bool = False
+) -> None:
+    """The whole command against whole scripts. With `api`, also `errbar.run`, all without start-up."""
+    if options.match not in name:
         return
-    command = measure([*ERRBAR, *overrides], best_of)
-    api = float(measure([sys.executable, HERE / "through_api.py", *overrides], best_of).out)
+    command = measure([*ERRBAR, *overrides, "cache=false"], best_of)
     usable = [peer for peer in peers if "intelex" not in peer or importlib.util.find_spec("sklearnex")]
-    rivals = {
-        peer: measure([sys.executable, HERE / "peers.py", peer, command.folder / "config.yaml"])
-        for peer in usable
-    }
-    plain, best = rivals[peers[0]], min(rivals, key=lambda peer: rivals[peer].seconds)
-    whole = [plain.seconds / command.seconds, rivals[best].seconds / command.seconds]
-    work = [float(plain.out) / api, min(float(each.out) for each in rivals.values()) / api]
-    memory = [f"{each.megabytes:.0f}" for each in (command, rivals[best])]
-    row(
-        name,
-        f"{command.seconds:.1f}",
-        memory[0],
-        best,
-        memory[1],
-        *(f"{ratio:.2f}" for ratio in whole + work),
+    rivals = {peer: _peer(peer, command.folder / "config.yaml") for peer in usable}
+    _show(
+        name, command.seconds, f"{command.megabytes:.0f}", {peer: own.whole for peer, own in rivals.items()}
     )
+    if api:
+        seconds = float(measure([sys.executable, HERE / "through_api.py", *overrides]).out)
+        _show(f"{name}, without start-up", seconds, "", {peer: own.work for peer, own in rivals.items()})
+
+
+def _peer(peer: str, config: Path) -> Peer:
+    """A peer that does a fifth of the repeats is charged five times its work, and its start-up once."""
+    took = measure([sys.executable, HERE / "peers.py", peer, config])
+    work = float(took.out)
+    unmeasured = 4 * work if "+fifth" in peer else 0
+    return Peer(took.seconds + unmeasured, work + unmeasured)
+
+
+def _show(name: str, seconds: float, memory: str, rivals: dict[str, float]) -> None:
+    first, best = next(iter(rivals)), min(rivals, key=rivals.__getitem__)
+    plain = f"{rivals[first]:.1f}" + (" (5 × a fifth)" if "+fifth" in first else "")
+    ratios = (f"{rivals[peer] / seconds:.1f}" for peer in (first, best))
+    row(name, f"{seconds:.2f}", memory, plain, best, f"{rivals[best]:.1f}", *ratios)
+
+
+def _telco() -> list[str]:
+    path = real("Telco-Customer-Churn.csv")
+    return [f"data.path={path}", "data.target=Churn", "data.positive=Yes", "data.drop=[customerID]"]
+
+
+def experiments() -> None:
+    heading("Whole commands with the default models", *COLUMNS)
+    for name, (plain, *others) in PEERS.items():
+        race(
+            f"{name}, 2,000 rows", [f"experiment={name}", *data("categorical", 2_000, 1)], [plain, *others], 2
+        )
+        shorter = plain if name == "grid_search" else f"{plain}+fifth"
+        race(f"{name}, Telco", [f"experiment={name}", *_telco()], [plain, *others])
+        race(
+            f"{name}, 20,000 rows",
+            [f"experiment={name}", *data("categorical", 20_000, 1)],
+            [shorter, *others],
+        )
+
+
+def out_of_bag() -> None:
+    heading("Out-of-bag search", *COLUMNS)
+    race(
+        "default grid, 2,000 rows",
+        ["experiment=oob_search", *data("numeric", 2_000)],
+        ["bagging_loop"],
+        api=True,
+    )
+    race("default grid, Telco", ["experiment=oob_search", *_telco()], ["bagging_loop"], api=True)
+
+
+def churn() -> None:
+    """The README's example, on the Telco table."""
+    heading("The churn example", "release", "init, s", "the two questions, s", "both, s")
+    releases = {"this one": ERRBAR} | ({"the one in --old": [options.old]} if options.old else {})
+    for name, command in releases.items():
+        shutil.copy(real("Telco-Customer-Churn.csv"), "churn.csv")
+        Path("churn.yaml").unlink(missing_ok=True)
+        init = measure([*command, "init", "churn.csv", "--target", "Churn"]).seconds
+        no_reuse = ["cache=false"] if command is ERRBAR else []
+        both = [*command, "-m", "churn.yaml", "experiment=learning_curve,compare", *no_reuse]
+        run = measure(both, best_of=2).seconds
+        row(name, f"{init:.1f}", f"{run:.1f}", f"{init + run:.1f}")
 
 
 def higgs() -> None:
     heading("The Higgs curve", *COLUMNS)
     study = ["study=higgs", "experiment.repeats=200", "experiment.forecast=[]"]
-    race("200 repeats", study, PEERS["learning_curve"], best_of=3)
+    race("200 repeats", study, ["plain_learning_curve", "plain_learning_curve+intelex+fifth"], best_of=3)
+
+
+def small() -> None:
+    heading("Whole commands on 200 rows", *COLUMNS)
+    for name, (plain, _) in (PEERS | {"pca": ["plain_pca", ""], "oob_search": ["bagging_loop", ""]}).items():
+        race(name, [f"experiment={name}", *data("categorical", ROWS["tiny"], 1)], [plain, f"{plain}+serial"])
 
 
 def shortcuts() -> None:
-    heading("Shared work", *COLUMNS)
+    heading("Other shared work", *COLUMNS)
     table = data("numeric", ROWS["usual"])
-    for name, more in (("2 × 6 depths", ""), ("6 × 6 depths", ",min_samples_leaf:[10,3,1]")):
-        grid = f"{{n_estimators:[100],max_features:[3,6],max_depth:[2,4,6,10,15,25]{more}}}"
-        forests = f"models={{m:{{kind:subspace_forest,grid:{grid}}}}}"
-        race(f"forest search, {name}", ["experiment=oob_search", *table, forests], PEERS["oob_search"])
-    race(
-        "polynomials, 100,000 data sets", ["study=polynomials", "experiment.repeats=100000"], ["polyfit_loop"]
-    )
+    polynomials = ["study=polynomials", "experiment.repeats=100000"]
+    race("polynomials, 100,000 data sets", polynomials, ["polyfit_loop"], api=True)
     svm = "models={m:{kind:svm,grid:{C:[0.03,0.1,0.3,1,3,10],gamma:[0.01,0.1]}}}"
-    race("SVC grid", ["experiment=grid_search", *table, svm], PEERS["grid_search"])
+    race("SVC grid", ["experiment=grid_search", *table, svm], PEERS["grid_search"], api=True)
     chains = ["experiment=self_training", *table, "models=logistic", "experiment.rounds=20"]
-    race("self-training, logistic", chains, PEERS["self_training"])
-
-
-def experiments() -> None:
-    heading("Every experiment with its default models", *COLUMNS)
-    for name, peers in PEERS.items():
-        for size, rows in ROWS.items():
-            overrides = [
-                f"experiment={name}",
-                *data("categorical", rows, seed=1),
-                *FEWER.get(name, []) * (size == "large"),
-            ]
-            race(f"{name}, {size}", overrides, [peers[0], f"{peers[0]}+serial"] if size == "tiny" else peers)
+    race("self-training, logistic", chains, PEERS["self_training"], api=True)
+    race(
+        "bias and variance",
+        ["experiment=bias_variance", *table],
+        ["plain_bias_variance", "mlxtend_bias_variance"],
+    )
+    race("learning curve", table, ["plain_learning_curve", "sklearn_learning_curve"])
 
 
 def models() -> None:
     heading("Learning curves by model and shape of table", *COLUMNS)
     for model in ("logistic", "linear_svm", "tree", "forest", "boosting", "knn"):
+        peers = PEERS["learning_curve"][: 1 if model in ("tree", "boosting") else 2]
         for shape in SHAPES:
-            repeats = 4 if shape == "wide" else 10
-            overrides = [
-                *data(shape, ROWS["usual"], seed=2),
-                f"models={model}",
-                f"experiment.repeats={repeats}",
-            ]
-            peers = PEERS["learning_curve"][:: 3 if model in ("tree", "boosting") else 2]
-            race(f"{model}, {shape}", ["experiment=learning_curve", *overrides], peers)
+            repeats = f"experiment.repeats={5 if shape == 'wide' else 10}"
+            race(
+                f"{model}, {shape}", [*data(shape, ROWS["usual"], seed=2), f"models={model}", repeats], peers
+            )
 
 
+USUAL_PARTS = (forests, experiments, out_of_bag, churn, higgs)
 PARTS = {
-    part.__name__: part for part in (higgs, shortcuts, experiments, models, upkeep.commands, upkeep.scaling)
+    part.__name__: part for part in (*USUAL_PARTS, small, shortcuts, models, upkeep.commands, upkeep.scaling)
 }
 
-if __name__ == "__main__":
+
+def main() -> None:
+    usual = [part.__name__ for part in USUAL_PARTS]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART")
-    parser.add_argument("--match", default="", help="only the races whose name holds this text")
-    arguments = parser.parse_args()
-    match = arguments.match
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default {', '.join(usual)}"
+    )
+    parser.add_argument("--match", default="", help="only the commands whose case holds this text")
+    parser.add_argument("--old", help="the full path of an earlier release's command, for `churn`")
+    parser.parse_args(namespace=options)
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    if "ERRBAR_DATA" not in os.environ:
+        parser.error("set ERRBAR_DATA to the folder of public tables")
+    os.environ["ERRBAR_DATA"] = str(Path(os.environ["ERRBAR_DATA"]).absolute())
     for folder in ("runner", "experiments", "conf"):
         compileall.compile_dir(HERE.parent / folder, quiet=1)
-    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in ("scikit-learn", "pyarrow"))
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {versions}")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for part in arguments.parts or PARTS:
+        measure([*ERRBAR, "experiment=compare", "data=iris"])  # the tree engine is compiled once for good
+        for part in options.parts or usual:
+            started = time.perf_counter()
             PARTS[part]()
+            print(f"{part} took {time.perf_counter() - started:.0f} s", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()

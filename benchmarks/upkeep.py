@@ -46,7 +46,7 @@ def commands() -> None:
     for args in (["--help"], ["list"], ["study=demo"], ["study=accuracy_gap"], ["study=polynomials"]):
         show(" ".join(args), [*ERRBAR, *args], 5)
     for size, rows in ROWS.items():
-        study = ["experiment=learning_curve", *data("categorical", rows), "models=logistic"]
+        study = ["experiment=learning_curve", *data("categorical", rows), "models=logistic", "cache=false"]
         show(f"check, {size}", [*ERRBAR, "check", *study])
         folder = show(f"run, {size}", [*ERRBAR, *study], 1)
         show(f"rerun, {size}", [*ERRBAR, "rerun", folder], 1)
@@ -67,7 +67,7 @@ def commands() -> None:
 
 
 def _sweep() -> None:
-    study = ["study=demo", "experiment.repeats=5"]
+    study = ["study=demo", "experiment.repeats=5", "cache=false"]
     together = measure([*ERRBAR, "-m", *study, "seed=range(50)"]).seconds
     apart = sum(measure([*ERRBAR, *study, f"seed={seed}"]).seconds for seed in range(50))
     heading("A sweep of 50 small jobs", "one sweep, s", "50 commands, s", "ratio")
@@ -78,7 +78,7 @@ def scaling() -> None:
     heading("Growth", "change", "seconds", "ratio", "MB")
 
     def pair(name: str, before: list[str], after: list[str]) -> None:
-        a, b = (measure([*ERRBAR, *args, "report=false"]) for args in (before, after))
+        a, b = (measure([*ERRBAR, *args, "report=false", "cache=false"]) for args in (before, after))
         row(
             name,
             f"{a.seconds:.1f} to {b.seconds:.1f}",
@@ -102,7 +102,9 @@ def scaling() -> None:
     )
     for models, repeats in (("logistic", 20), ("logistic,boosting", 2)):
         table = data("numeric", 10**6, width=30)
-        took = measure([*ERRBAR, *table, f"models=[{models}]", f"experiment.repeats={repeats}"])
+        took = measure(
+            [*ERRBAR, *table, f"models=[{models}]", f"experiment.repeats={repeats}", "cache=false"]
+        )
         row(
             f"a million rows by 30: {models}, {repeats} repeats",
             f"{took.seconds:.1f}",

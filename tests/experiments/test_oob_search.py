@@ -161,7 +161,7 @@ def test_the_bootstrap_draws_groups_and_identical_rows_whole(jitter, leaky, whol
 
 def test_on_noise_the_corrected_error_is_a_coin_toss():
     tests = []
-    for rng in map(np.random.default_rng, range(8)):
+    for rng in map(np.random.default_rng, range(24)):
         frame = pd.DataFrame(rng.normal(size=(150, 30))).add_prefix("x").assign(y=np.arange(150) % 2)
         grid = {"random_state": list(range(10)), "max_depth": [2, 4]}
         tests.append(run(frame, {"n_estimators": 8, "max_features": 2, "grid": grid}).tables["test"])

@@ -19,11 +19,11 @@ from .runs.execute import create_folder, execute
 from .runs.plan import Loader, make_plan
 from .runs.reporting import redraw
 from .runs.rerun import rerun, resume
+from .runs.run import Run
 from .runs.verify import table_differences
 from .store.folder import Folder
 from .store.journal import Journal
 from .store.result import Result
-from .store.run import Run
 
 
 def check_experiment(study: Source, overrides: Sequence[str] = ()) -> None:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, notify
+from ..errors import InputError, RunError, notify
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,8 +39,13 @@ def main(args: list[str]) -> int:
         raise InputError("This run learned from no features, so it has no model to apply.")
     table, rows = read_new_table(path, plan.data.schema, notes)
     data = new_rows(open_to_new_rows(plan.data), table, notes)  # A bad cell is refused before the fit.
-    estimator = refit(plan, run.result, options.model)
-    prediction = estimator.predict_rows(data)
+    try:
+        estimator = refit(plan, run.result, options.model)
+        prediction = estimator.predict_rows(data)
+    except InputError:
+        raise
+    except ValueError as error:  # as from a user's own pipeline that refuses a new category
+        raise RunError(f"The model failed: {error}") from error
 
     added = {
         "prediction": np.array(data.classes, dtype=object)[prediction.value]

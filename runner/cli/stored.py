@@ -6,10 +6,10 @@ from ..errors import InputError
 from ..report.parcel import is_lone_page
 from ..runs import rerun as repeat
 from ..runs.reporting import redraw
+from ..runs.run import Run
 from ..runs.sweep import stored_jobs
 from ..runs.verify import likely_causes, method_change, study_changes, table_differences
 from ..store.folder import Folder
-from ..store.run import Run
 from .terminal import show_run, sweep_shown
 
 

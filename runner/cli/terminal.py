@@ -15,9 +15,9 @@ from ..read.finding import Finding
 from ..report import table_text
 from ..report.opening import who_says
 from ..report.wording import listed
+from ..runs.run import Run
 from ..store.folder import Folder
 from ..store.result import Result
-from ..store.run import Run
 from .columns import aligned
 
 MAX_ROWS, MAX_ANSWERS = 40, 12

@@ -19,7 +19,7 @@ from ..read.table import Cells, Notes, Table
 from ..read.words import MISSING, clean, counted, listed, quoted
 from .dataset import Column
 
-_USED = ("feature", "code")
+_USED = ("feature", "code", "text")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ _REASONS = {
     "identifier": "it names rows rather than describing them",
     "counter": "it counts the rows",
     "unique words": "its values seldom repeat, and are not numbers or dates in a known form",
-    "text": "it is free text",
 }
 
 
@@ -45,9 +44,7 @@ def settle_identifiers(
             cells = table.columns[j]
             if groups is None and names_entities(cells.name) and not settings.predictions:
                 _require_filled_down(table.label, cells)
-            reader.notes.find(
-                "free_text" if role == "text" else "identifier", _left_out(cells, _REASONS[role])
-            )
+            reader.notes.find("identifier", _left_out(cells, _REASONS[role]))
 
 
 def repeated_identifier(
@@ -107,7 +104,9 @@ def _why_harmless(table: Table, cells: Cells, groups: Rows | None, settings: Dat
 
 
 def _left_out(cells: Cells, reason: str) -> str:
-    return f"{quoted(cells.name)} is left out, as {reason}. data.keep overrules."
+    text = f"{quoted(cells.name)} is left out, as {reason}. data.keep overrules"
+    has_phrases = any(" " in word.strip() for word in (cells.words or [])[:100])
+    return f"{text}, and data.text would use its words." if has_phrases else f"{text}."
 
 
 def _codes(cells: Cells) -> np.ndarray:

@@ -121,7 +121,7 @@ def _features(
         features = read_features(stack, replace(choices, skip=choices.skip - time, keep=time), reader)
     settle_identifiers(table, features.left_out, groups, reader)
     if not (features.columns or roles.predictions):
-        left_out = " ".join(each.text for each in notes.findings if each.code in ("identifier", "free_text"))
+        left_out = " ".join(each.text for each in notes.findings if each.code == "identifier")
         raise InputError(f"{table.label} has no column left to learn from. {left_out or 'Check data.drop.'}")
     return features
 

@@ -41,6 +41,7 @@ def outline_of(data: Dataset) -> Dataset:
         classes=data.classes,
         pool=data.pool[:0].copy(),
         stratify=data.stratify,
+        transform=data.transform,
         schema=data.schema,
     )
 

@@ -118,14 +118,16 @@ def _only_ranks(classifier: "TableClassifier") -> bool:
 
 
 class TableClassifier(ClassifierMixin, TableEstimator):
-    """`classes_` is sorted, as scikit-learn expects, while `labels_` has the positive class last."""
+    """`classes_` is sorted, as scikit-learn expects, while `labels_` is in the order of the run."""
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         data, y = self._training(X, y)
         check_classification_targets(y)
         labels, codes = np.unique(y, return_inverse=True)
-        if len(labels) == 2 and data.positive and key_of(labels[0]) == key_of(data.positive):
-            labels, codes = labels[::-1], 1 - codes
+        keys, known = [key_of(label) for label in labels], [key_of(name) for name in data.classes]
+        if sorted(keys) == sorted(known):  # The run's cut and class weights count on its order of classes.
+            order = np.argsort([known.index(key) for key in keys])
+            labels, codes = labels[order], np.argsort(order)[codes]
         task: Any = "binary" if len(labels) == 2 else "multiclass"
         data = replace(data, y=codes, classes=tuple(map(str, labels)), task=task)
         return self.fit_rows(data, data.pool).named(labels)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from ..errors import InputError
 from ..report.parcel import unpack
 from ..store.folder import Folder, Stored
-from ..store.run import Run
+from .run import Run
 
 
 def rerun_page(stored: Stored, rerun: Callable[[Path], Run]) -> Run:

@@ -37,7 +37,6 @@ def codes(data):
         ("n", ROW * 77 % N, "identifier"),
         ("hash", ROW + 10**18, "identifier"),
         ("Ticket", [f"PC {i}" if i % 4 == 0 else str(11000 + i // 2 * 7) for i in ROW], "identifier"),
-        ("review", [f"It was as good as film {i % 60} was" for i in ROW], "free_text"),
     ],
 )
 def test_identifiers_are_left_out_unless_kept(load, noise, name, values, code):

@@ -299,3 +299,14 @@ def test_identifiers_of_which_some_are_all_digits(load):
 
 def test_no_single_date_turns_its_columns_order_round(refusal):
     assert "line 4: '2024-13-01'" in refusal(table(["2024-01-02", "2024-01-03", "2024-13-01"]))
+
+
+def test_sentences_are_text_and_names_are_not(load):
+    sentences = [f"It was as good as film {i % 35} was" for i in range(59)]
+    data = load(table([*sentences, ""], "subject"))
+    assert (data.columns[0].kind, data.columns[0].levels) == ("text", tuple(sorted(set(sentences))))
+    assert [(*data.columns[0].levels, "")[int(code)] for code in data.X[:, 0]] == [*sentences, ""]
+    people = table((f"Moss, Mrs. Ann Marie (Lee {i})" for i in range(60)), "passenger on list")
+    assert [column.name for column in load(people).columns] == ["other"]
+    assert "data.text would use its words" in load(people).findings[0].text
+    assert load(people, text=0).columns[0].kind == "text"

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import logit
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.compose import make_column_transformer
 from sklearn.inspection import permutation_importance
@@ -80,11 +81,11 @@ def test_labels_come_back_as_they_were_given(labels):
     assert cross_val_score(model, table, table.y, cv=2, scoring="roc_auc").min() > 0.8
 
 
-CLASSIFIERS = ["baseline", "logistic", "tree", "forest", "boosting", "knn", "svm", "linear_svm"]
+CLASSIFIERS = ["baseline", "logistic", "tree", "forest", "boosting", "knn", "svm", "linear_svm", "lightgbm"]
 
 
 @pytest.mark.parametrize(
-    ("target", "kinds"), [("y", CLASSIFIERS), ("price", ["baseline", "linear", "forest"])]
+    ("target", "kinds"), [("y", CLASSIFIERS), ("price", ["baseline", "linear", "ridge", "forest"])]
 )
 def test_every_kind_pickles_and_agrees_with_the_command(cli, target, kinds):
     run, new = saved(kinds, target=target), flats(12, seed=1)[["town", "size"]]
@@ -188,3 +189,55 @@ def test_refusals(cli, content, words, expected):
     done = cli("predict", saved(["logistic", "baseline"]).path, "new.csv", *words)
     assert (done.status, done.out, Path("new.csv").read_text()) == (2, "", content)
     assert expected in done.err
+
+
+def test_a_logged_target_comes_back_in_its_units():
+    table, new = flats(), flats(20, seed=1)
+    model = saved(["linear", "baseline"], target="price", transform="log").fit()
+    expected = np.expm1(by_hand(LinearRegression()).fit(table, np.log1p(table.price)).predict(new))
+    assert_allclose(model.predict(new), expected)
+    assert_allclose(clone(model).fit(table, table.price).predict(new), expected)
+
+
+def test_a_raw_pipeline_is_that_pipeline():
+    table, new, pipeline = flats(), flats(20, seed=1), by_hand(LogisticRegression())
+    new.loc[0, "town"] = "Thun"
+    model = errbar.run(study({"own": pipeline, "baseline": {}}), data=table).fit()
+    assert_allclose(model.predict_proba(new), pipeline.fit(table, table.y).predict_proba(new), atol=1e-9)
+
+
+def test_new_sentences_are_read_by_their_words_and_old_ones_are_not_kept(cli):
+    rng, kinds = np.random.default_rng(0), ["win cash prize now free", "see you at home later"]
+    texts = [" ".join([*rng.choice(kinds[i % 2].split(), 4), "and", f"thing{i % 9}"]) for i in range(80)]
+    run = saved(
+        ["logistic", "baseline"], pd.DataFrame({"note": texts, "y": ["spam", "ham"] * 40, "price": 0})
+    )
+    new = pd.DataFrame({"note": ["a free prize, with cash", "home to see you", "you win free cash"]})
+    assert run.fit().predict(new).tolist() == ["spam", "ham", "spam"]
+    assert texts[0].encode() not in pickle.dumps(run.fit())
+    new.to_csv("new.csv", index=False)
+    assert pd.read_csv(io.StringIO(cli("predict", run.path, "new.csv").out)).prediction.tolist() == [
+        "spam",
+        "ham",
+        "spam",
+    ]
+
+
+def test_a_threshold_run_carries_its_cut():
+    run = saved(["logistic"], experiment={"name": "threshold", "false_negative": 9, "repeats": 2})
+    model, new, cut = (
+        pickle.loads(pickle.dumps(run.fit())),
+        flats(200, seed=1),
+        run.tables["thresholds"].threshold[0],
+    )
+    assert cut < 0.4
+    assert_array_equal(model.predict(new) == "dear", model.predict_proba(new)[:, 0] >= cut)
+
+
+def test_a_calibration_run_carries_its_line():
+    models, new = {"logistic": {"C": 0.01}}, flats(50, seed=1)
+    run = saved(models, experiment={"name": "calibration", "repeats": 2})
+    plain = saved(models | {"baseline": {}}).fit("logistic").predict_proba(new)[:, 0]
+    slope, intercept = np.polyfit(logit(plain), logit(run.fit().predict_proba(new)[:, 0]), 1)
+    assert slope > 2
+    assert_allclose([slope, intercept], run.result.facts["lines"]["logistic"][:2], rtol=0.05)

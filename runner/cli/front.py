@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import InputError, RunError, notify
+from ..parallel import standby
 
 HELP = """\
 errbar runs machine-learning experiments and answers with error bars.
@@ -102,6 +103,8 @@ def main() -> None:
     gc.set_threshold(50_000)  # imports make many objects and little garbage
     _prepare_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.argv[1:2] not in (["check"], ["init"], ["predict"]):
+        standby.allow()
     try:
         status = route(sys.argv[1:])
         sys.stdout.flush()

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from multiprocessing.queues import SimpleQueue
@@ -93,22 +94,12 @@ class Forked(ParallelBackendBase):
         return max(n_jobs, 2)  # told of one worker, joblib would do the work itself
 
     def configure(self, n_jobs: int, parallel: Parallel, **options: Any) -> int:
-        self.parallel, context = parallel, multiprocessing.get_context("fork")
-        self.calls = context.SimpleQueue()
-        end_openmp_threads()
+        self.parallel, self.calls = parallel, multiprocessing.get_context("fork").SimpleQueue()
         atexit.register(self.abort_everything)
-        before = signal.pthread_sigmask(
-            signal.SIG_BLOCK, _STOPS
-        )  # a copy must not answer as the parent would
-        try:
-            for _ in range(n_jobs):
-                answers, its_end = context.Pipe(duplex=False)
-                with its_end:
-                    copy = context.Process(target=_serve, args=(os.getpid(), self.job, self.calls, its_end))
-                    copy.start()
-                self.copies[answers] = copy
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        for _ in range(n_jobs):
+            answers, its_end = multiprocessing.Pipe(duplex=False)
+            with its_end:
+                self.copies[answers] = fork(partial(_serve, self.job, self.calls, its_end))
         self.listener = threading.Thread(target=self._listen, name="errbar", daemon=True)
         self.listener.start()
         return self.effective_n_jobs(n_jobs)
@@ -158,17 +149,33 @@ def inherited(index: int) -> Any:
     return _job(index)
 
 
-def _serve(parent: int, job: Callable[[int], Any], calls: SimpleQueue, answers: Connection) -> None:
-    """The life of a forked worker, until it is killed."""
-    global _job
-    _job = job
-    # What stood in for the streams serves the parent only.
-    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+def fork(life: Callable[[], None], *, daemon: bool = False) -> BaseProcess:
+    """A copy of this process, which leaves Ctrl-C to it and ends when it does."""
+    context = multiprocessing.get_context("fork")
+    copy = context.Process(target=_start_copy, args=(os.getpid(), life), daemon=daemon)
+    end_openmp_threads()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)  # until the copy has handlers of its own
+    try:
+        copy.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    return copy
+
+
+def _start_copy(parent: int, life: Callable[[], None]) -> None:
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # what stood in for them serves the parent only
     gc.freeze()  # a collection would write to, and so copy, every page shared with the parent
     np.random.seed()  # noqa: NPY002 (else code that uses the global generator draws alike in every copy)
     _start_worker(parent)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+    life()
+
+
+def _serve(job: Callable[[int], Any], calls: SimpleQueue, answers: Connection) -> None:
+    """The life of a forked worker, until it is killed."""
+    global _job
+    _job = job
     while True:
         number, call = calls.get()
         value = call()

@@ -1,5 +1,6 @@
 """Progress and time left on stderr: a bar on a terminal, and a line now and then in a log."""
 
+import math
 import multiprocessing
 import sys
 import threading
@@ -26,8 +27,8 @@ class Pace:
     def __init__(self) -> None:
         self._due = time.monotonic() + FIRST_SECONDS
 
-    def is_due(self) -> bool:
-        if due := time.monotonic() >= self._due:
+    def is_due(self, delay: float) -> bool:
+        if due := time.monotonic() >= self._due + delay:
             self._due = time.monotonic() + LINE_SECONDS
         return due
 
@@ -120,9 +121,11 @@ def _lines(label: str, total: float, pace: Pace) -> Advance:
         nonlocal done
         with lock:
             done, spent = done + amount, time.monotonic() - started
-            if pace.is_due():
-                left = f", {_clock(spent * max(total - done, 0) / done)} left" if done else ""
-                notify(f"{label}: {done / total:.0%}, {_clock(spent)} so far{left}")
+            left = spent * max(total - done, 0) / done if done else math.inf
+            # A stage that has just begun, or is about to end, speaks only if the silence has grown long.
+            if pace.is_due(delay=0 if spent >= 0.5 and left >= 2 else 2):
+                rest = f", {_clock(left)} left" if done else ""
+                notify(f"{label}: {done / total:.0%}, {_clock(spent)} so far{rest}")
 
     return advance
 

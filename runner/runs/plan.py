@@ -18,7 +18,7 @@ from ..experiment.stages import Stages
 from ..models.build import build_model
 from ..models.model import Model
 from ..models.preprocess import Layout
-from ..parallel.worker import one_thread
+from ..parallel.isolation import one_thread
 from ..read.finding import Finding
 from ..read.settings import DataSettings
 from ..stats.metrics import get_metric
@@ -27,6 +27,7 @@ from ..store.result import Result
 from .facts import facts_of
 from .given import build_given
 from .loader import Loader
+from .reporting import get_ready_to_draw
 from .settle import settle
 from .suspect import suspect_score
 
@@ -94,6 +95,7 @@ def make_plan(study: Tree, changes: Tree, loader: Loader) -> Plan:
     given = dict(request.config.experiment)
     kind = plugins.experiment(name := given.pop("name"))
     experiment = kind(validate(kind.Settings, given, "experiment."))
+    get_ready_to_draw(request.config)
     settings = request.config.data
     if settings is None and kind.data == "needed":
         raise InputError(f"data: {name} needs a table. Set data.path and data.target, or data=NAME.")

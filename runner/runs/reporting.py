@@ -1,14 +1,18 @@
 """Figures and the page, made from what a run folder stores and from nothing else."""
 
+import io
 import traceback
 from collections.abc import Sequence
 
-from ..config.schema import validate
+from ..config.schema import Config, validate
 from ..config.tree import Tree
 from ..config.usual import usual_settings
 from ..errors import notify
 from ..experiment.base import Experiment
 from ..experiment.registry import Plugins, known
+from ..parallel import standby
+from ..parallel.pool import cores
+from ..report import plots
 from ..report.figures import CAPTIONS, save_figures
 from ..report.page import Part, write_page
 from ..report.sweep_figures import sweep_figures
@@ -20,6 +24,20 @@ from .sweep_table import job_label, named_cells, sweep_result
 DETAILED_JOBS = 4
 
 
+def get_ready_to_draw(config: Config) -> None:
+    """Where a core is free, load matplotlib on it while this process loads the models and the data."""
+    if config.report and min(cores(config.n_jobs), cores(-1)) > 1:
+        standby.start(_draw_once)
+
+
+def _draw_once() -> None:
+    figure, axes = plots.figure()
+    axes.plot([0, 1])
+    for kind in ("svg", "png"):
+        figure.savefig(io.BytesIO(), format=kind)
+
+
+@standby.delegated
 def report_run(folder: Folder, experiment: Experiment | None) -> None:
     """Without the experiment, the page keeps the figures that are stored."""
     result = load_result(folder)
@@ -28,6 +46,7 @@ def report_run(folder: Folder, experiment: Experiment | None) -> None:
     write_page(Part(result, folder))
 
 
+@standby.delegated
 def draw_job(folder: Folder, experiment: Experiment) -> None:
     """Only what a sweep's page needs of a job. A figure that fails must not cost the sweep its page."""
     try:
@@ -38,6 +57,7 @@ def draw_job(folder: Folder, experiment: Experiment) -> None:
         folder.write(CAPTIONS, "{}")
 
 
+@standby.delegated
 def report_sweep(folder: Folder, plugins: Sequence[str] = ()) -> None:
     swept, overview = _swept(folder), load_result(folder)
     if not overview.decision:  # 0.1.0 stored no conclusions

@@ -13,7 +13,9 @@ from typing import Any
 
 def environment(modules: Iterable[str] = ()) -> dict[str, Any]:
     """`modules` are top-level modules in use beyond errbar's own needs, such as an estimator's."""
-    outside = frozenset(modules) - {"sklearn", "errbar"}
+    outside = frozenset(
+        name for name in modules if name not in ("sklearn", "__main__") and not name.startswith("errbar")
+    )
     return {
         "versions": {"python": platform.python_version()} | _versions() | _versions_of(outside),
         "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
@@ -36,8 +38,15 @@ def _versions() -> dict[str, str]:
 
 @cache
 def _versions_of(modules: frozenset[str]) -> dict[str, str]:
-    owners = metadata.packages_distributions() if modules else {}
-    return {name: metadata.version(name) for module in sorted(modules) for name in owners.get(module, [])}
+    """A search of every installed package is slow, so it is kept for modules that are named unlike theirs."""
+    owners = cache(metadata.packages_distributions)
+    versions = {}
+    for module in sorted(modules):
+        try:
+            versions[module] = metadata.version(module)
+        except metadata.PackageNotFoundError:
+            versions |= {name: metadata.version(name) for name in owners().get(module, [])}
+    return versions
 
 
 @lru_cache(maxsize=1)

@@ -139,3 +139,27 @@ print(statuses, bool(forked), pool.Pool._warm, file=sys.__stdout__)
     one, two = ({f.name: f.read_bytes() for f in Path(f"on_{n}").rglob("*.csv")} for n in (1, 2))
     assert "draws.csv" in one
     assert one == two
+
+
+@forking
+def test_a_second_process_draws_the_page_and_is_not_missed_if_it_dies():
+    script = """
+import multiprocessing, sys
+import errbar
+from errbar.parallel import standby
+from errbar.runs import reporting
+
+reporting.cores = lambda n_jobs: 2
+standby.allow()
+errbar.run("accuracy_gap")
+print("matplotlib" in sys.modules, end=" ")
+for child in multiprocessing.active_children():
+    child.kill()
+errbar.run("accuracy_gap")
+print("matplotlib" in sys.modules)
+"""
+    assert python(script)[0] == "False True"
+    there, here = (
+        {f.name: f.read_bytes() for f in run.glob("figures/*")} for run in Path("outputs").glob("*/*")
+    )
+    assert len(here) > 1 and there == here

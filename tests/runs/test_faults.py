@@ -254,3 +254,33 @@ def test_one_long_compiled_fit_shows_progress_and_can_be_ended(whole, how, end, 
     for name in ("long fit", "guess"):
         Path(name).unlink()
     assert_resumes_as(whole)
+
+
+def test_check_and_a_long_run_give_the_expected_time(cli, monkeypatch):
+    study = ["data=iris", "experiment=compare", "models=[logistic,baseline]", "n_jobs=1", "report=false"]
+    assert "should take" not in cli(*study).err
+    monkeypatch.setattr("errbar.engines.seconds", lambda model, data, rows: 6.0)
+    monkeypatch.setattr("errbar.parallel.pool.LONG_SECONDS", 1e9)
+    checked = cli("check", *study).out
+    minutes = int(re.search(r"([\d,]+) fits", checked)[1]) / 10
+    said = re.search(r"The fits should take about (\d+) minutes on 1 core\.", checked)
+    assert int(said[1]) == pytest.approx(minutes, rel=0.2)
+    assert said[0] in cli(*study).err
+
+
+def test_a_class_from_a_notebook_works_in_spawned_workers():
+    script = """
+import threading, errbar
+from sklearn.naive_bayes import GaussianNB
+from errbar.parallel import pool
+
+class Mine(GaussianNB):
+    pass
+
+threading.Thread(target=threading.Event().wait, daemon=True).start()  # as a notebook's kernel has
+pool.COLD_SECONDS = pool.WARM_SECONDS = 0
+study = {"experiment": "compare", "data": "iris", "models": {"mine": Mine(), "theirs": GaussianNB()}}
+scores = errbar.run(study, ["n_jobs=2", "report=false", "cache=false"]).tables["scores"]["score"]
+assert pool.Pool._warm and scores[0] == scores[1] > 0.9, scores
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)

@@ -7,6 +7,7 @@ counts in place of repeated rows, and can be folded into a linear model's coeffi
 
 import weakref
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
@@ -51,7 +52,9 @@ class Layout:
     def __init__(
         self, columns: Sequence[Column], without: frozenset[int] = frozenset(), *, crowds: bool = True
     ) -> None:
-        self.columns, self.without = columns, without
+        # A fitted model keeps its layout, and may be pickled and sent on: it must not keep the sentences.
+        self.columns = [replace(each, levels=()) if each.kind == "text" else each for each in columns]
+        self.without = without
         roles = np.array([_role(column, crowds) for column in columns], dtype=object)
         roles[list(without)] = None
         self.numeric, self.coded, self.crowded, self.text = (

@@ -4,7 +4,7 @@ test_size: 0.2
 models:
   classification: [logistic, forest]
   regression: [ridge, forest]
-# On a large table a full-grown forest takes hours and gigabytes.
+# On a large table boosting is quicker than a forest, scores better and needs far less memory: docs/trees.md.
 large_table:
   rows: 50000
   swap: {forest: boosting}

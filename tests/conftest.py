@@ -55,3 +55,14 @@ def cli(capsys, monkeypatch):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def one_core():
+    """For a test that fits outside a run. OpenMP's threads wait on each other for long on a busy machine."""
+    import sklearn  # noqa: F401  (it loads the library that is to be limited)
+
+    from errbar.parallel.worker import one_thread
+
+    with one_thread():
+        yield

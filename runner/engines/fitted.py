@@ -64,9 +64,11 @@ class Fitted:
         by_proba = type(estimator).__name__ in _LIKELIEST
         value = rank = proba = np.empty(0)
         if "proba" in needs or ("rank" in needs and not by_decision) or ("value" in needs and by_proba):
-            shares = estimator.predict_proba(X)
+            shares = np.asarray(estimator.predict_proba(X))
             proba = np.zeros((len(shares), n_classes))  # a sample may lack a class
             proba[:, np.asarray(estimator.classes_, dtype=np.intp)] = shares
+            if shares.dtype == np.float32:
+                proba /= proba.sum(axis=1, keepdims=True)
             rank = proba[:, 1] if n_classes == 2 else proba
         if "rank" in needs and by_decision:
             rank = np.ravel(estimator.decision_function(X))

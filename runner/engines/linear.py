@@ -75,7 +75,8 @@ def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
     if len(coef) == 1:
         coef, intercept = coef[0], intercept[0]
     linear = Linear(coef, intercept, classes, kind is LogisticRegression)
-    folds = data.task != "multiclass" and not len(sample.layout.text)
+    has_usual_scales = (np.abs(np.log10(encoded.encoder.scale)) < 100).all()  # or folding could overflow
+    folds = data.task != "multiclass" and not len(sample.layout.text) and has_usual_scales
     return (FoldedLinear if folds else FittedLinear)(encoded.encoder, linear, n_classes=len(data.classes))
 
 

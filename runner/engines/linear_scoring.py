@@ -31,7 +31,7 @@ class Linear:
 
 @dataclass(frozen=True, eq=False)
 class FittedLinear(Fitted):
-    """A linear model that is given encoded rows: one of many classes, or one that reads text."""
+    """A linear model that is given encoded rows: such as one of many classes, or one that reads text."""
 
     @property
     def offers(self) -> frozenset[str]:

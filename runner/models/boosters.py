@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .estimators import package_of, unfitted_copy
+from .estimators import package_of
 
 #: For each library, the names of a setting. The first gets the value, and the others are cleared.
 _FORCED: dict[str, dict[tuple[str, ...], Any]] = {
@@ -91,9 +91,10 @@ def fit_booster(
         kinds = ["c"] * n_categories + ["q"] * (X.shape[1] - n_categories)
         booster.set_params(enable_categorical=True, feature_types=kinds)
         options["verbose"] = False
-    elif categories:
-        options["categorical_feature" if library == "lightgbm" else "cat_features"] = categories
-    if library == "catboost":
+    elif library == "lightgbm":
+        options["categorical_feature"] = categories or "auto"
+    else:
+        booster.set_params(cat_features=categories)
         X = with_whole_codes(X, n_categories)
     if held is not None:
         judged, X, y = (X[held], y[held]), X[~held], y[~held]
@@ -106,12 +107,12 @@ def fit_booster(
 
 def complaint(booster: Any, n_classes: int, ignored: list[str]) -> str | None:
     """What the library says against these parameters, when it is given one round on a few made-up rows."""
-    trial, library = unfitted_copy(booster), library_of(booster)
+    library = library_of(booster)
+    params = {name: value for name, value in booster.get_params().items() if name not in ignored}
+    trial = type(booster)(**params)
     tame(trial, 0)
-    params = trial.get_params()
-    changes: dict[str, Any] = {name: None for name in ignored if params.get(name) is not None}
     counts = [name for name in _ROUNDS if params.get(name) is not None] or ["n_estimators"]
-    changes |= {name: 1 for name in counts if _is_count(params.get(name))}
+    changes = {name: 1 for name in counts if _is_count(params.get(name))}
     changes |= {"lightgbm": {"verbose": 0}, "xgboost": {"verbosity": 1}}.get(str(library), {})
     rows = np.arange(40 * max(n_classes, 2))
     X, y = (

@@ -11,7 +11,7 @@ from ..data.dataset import Dataset
 from ..errors import InputError, no_brackets, suggest
 from .boosters import parameter_names
 from .checks import check_model, check_parameters
-from .estimators import NAMED_LISTS, is_estimator, parts, unfitted_copy, wants_frame
+from .estimators import NAMED_LISTS, is_estimator, package_of, parts, unfitted_copy, wants_frame
 from .kinds import Importer, estimator_class
 from .model import Model
 from .preprocess import Preprocess
@@ -95,7 +95,8 @@ class _Builder:
         for name in sorted(params, key=lambda name: name.count("__")):
             self.set(estimator, name, params[name], place)
         for part in parts(estimator):
-            check_parameters(part, self.data, place, list(spec))
+            _complete(part)
+            check_parameters(part, self.data, place, [key for key in spec if key != "kind"])
         return estimator
 
     def set(self, estimator: Any, name: str, value: Any, place: str) -> Any:
@@ -157,6 +158,15 @@ class _Builder:
         return (
             self.estimator({"kind": value}, place) if is_estimator(value) and hasattr(value, "fit") else value
         )
+
+
+def _complete(estimator: Any) -> None:
+    """A stack denies that it can predict until it knows its final estimator, so spell out the default."""
+    if getattr(estimator, "final_estimator", False) is None and package_of(estimator) == "sklearn":
+        from sklearn.base import is_classifier
+        from sklearn.linear_model import LogisticRegression, RidgeCV
+
+        estimator.set_params(final_estimator=LogisticRegression() if is_classifier(estimator) else RidgeCV())
 
 
 def _entries(listed: list[Any], place: str) -> list[tuple[Any, ...]]:

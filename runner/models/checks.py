@@ -7,6 +7,7 @@ from typing import Any
 
 from ..data.dataset import Dataset
 from ..errors import InputError, suggest
+from ..stats.metrics import Metric
 from . import boosters
 from .estimators import changed_parameters, package_of, parts, unfitted_copy
 from .model import Model
@@ -18,7 +19,7 @@ def check_parameters(estimator: Any, data: Dataset, place: str, keys: Sequence[s
     if not (complaint := _complaint(estimator, data)):
         return
     blamed = [key for key in keys if re.search(rf"\b{re.escape(key.rpartition('__')[2])}\b", complaint)]
-    raise InputError(f"{'.'.join([place, *blamed[:1]])}: {complaint}")
+    raise InputError(f"{'.'.join([place, *(keys if len(keys) == 1 else blamed[:1])])}: {complaint}")
 
 
 def _complaint(estimator: Any, data: Dataset) -> str | None:
@@ -58,6 +59,17 @@ def check_model(model: Model, data: Dataset, place: str) -> None:
         raise InputError(
             f"{place}: {named[0]} names columns inside another estimator, where they have been changed by "
             "preprocessing. Set raw: true, and prepare the columns in a Pipeline."
+        )
+
+
+def check_metric(model: Model, metric: Metric) -> None:
+    """Refuse a classifier that gives classes alone, where the metric needs more."""
+    has_scores = any(hasattr(model.estimator, name) for name in ("predict_proba", "decision_function"))
+    if metric.needs != "value" and not has_scores:
+        cure = "Set voting: soft, or choose" if hasattr(model.estimator, "voting") else "Choose"
+        raise InputError(
+            f"models.{model.label}: {metric.label} needs probabilities or decision values, but "
+            f"{type(model.estimator).__name__} gives only classes. {cure} a metric such as accuracy."
         )
 
 

@@ -13,6 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 #: The penalties that are tried, strongest first. The first of tied ones wins.
 PENALTIES = np.logspace(6, -4, 21)
 FOLDS = 5
+#: A fit that nearly passes through every row is erratic, and so is its held-out error. That error is therefore
+#: multiplied by 1 + CAUTION / (the share of the rows' degrees of freedom that the fit leaves).
+CAUTION = 0.1
 #: A sparse table is solved exactly while rows x columns x the fewer of the two stays below this.
 MAX_EXACT_WORK = 3e8
 #: The iterative search stops using further folds once it has judged on this many rows.
@@ -20,7 +23,7 @@ ENOUGH_HELD_OUT = 4000
 
 
 class Ridge(RegressorMixin, BaseEstimator):
-    """scikit-learn's Ridge. With `alpha=None`, the penalty is the one with the least held-out error.
+    """scikit-learn's Ridge. With `alpha=None`, the penalty is chosen by held-out error.
 
     Each row is left out in turn. Where `groups` ties rows together, five folds of whole groups are.
     """
@@ -69,7 +72,7 @@ def solve_ridge(
             alpha = _descend(X, y, weights, fold)
         else:
             errors = problem.left_out_errors() if len(names) == len(y) else _fold_errors(X, y, weights, fold)
-            alpha = float(PENALTIES[errors.argmin()])
+            alpha = float(PENALTIES[np.argmin(errors * (1 + CAUTION / problem.freedom_left()))])
     coef = problem.coefficients(alpha)
     return coef * unit, float(problem.mean - problem.centre @ coef) * unit, alpha
 
@@ -94,6 +97,10 @@ class _Exact:
     def path(self) -> np.ndarray:
         """A column of coefficients for each of the penalties."""
         return self.axes @ (self.pull[:, None] / (self.values[:, None] + PENALTIES))
+
+    def freedom_left(self) -> np.ndarray:
+        used = 1 + (self.values[:, None] / (self.values[:, None] + PENALTIES)).sum(axis=0)
+        return np.maximum(1 - used / len(self.target), 1e-12)
 
     def left_out_errors(self) -> np.ndarray:
         """For each of the penalties, the weighted squared error of every row under the fit without it."""

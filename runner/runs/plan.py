@@ -1,5 +1,6 @@
 """Everything that is read and checked before work starts, and before there is a run folder."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,8 +17,9 @@ from ..experiment.registry import Plugins
 from ..experiment.remarks import METRICS_CAPTION
 from ..experiment.stages import Stages
 from ..models.build import build_model
+from ..models.checks import check_metric
 from ..models.model import Model
-from ..models.preprocess import Layout
+from ..models.preprocess import layout_of
 from ..parallel.isolation import one_thread
 from ..read.finding import Finding
 from ..read.settings import DataSettings
@@ -134,14 +136,17 @@ def _build_models(config: Config, data: Dataset, plugins: Plugins) -> list[Model
     _check_width(config, data)
     if not config.models:
         raise InputError("models: none is left to run. Name some, as in models=[logistic,forest].")
-    return [
+    models = [
         build_model(label, spec, config.preprocess, data, plugins.import_module)
         for label, spec in config.models.items()
     ]
+    for model, metric in itertools.product(models, filter(None, [config.metric, *config.other_metrics])):
+        check_metric(model, get_metric(metric))
+    return models
 
 
 def _check_width(config: Config, data: Dataset) -> None:
-    width = Layout(data.columns).width(config.preprocess)
+    width = layout_of(data).width(config.preprocess)
     if width * len(data.pool) > MAX_ENCODED_CELLS:
         raise InputError(
             f"data: one-hot encoding gives {len(data.pool):,} rows of {width:,} columns; the limit is "

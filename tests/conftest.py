@@ -62,7 +62,7 @@ def one_core():
     """For a test that fits outside a run. OpenMP's threads wait on each other for long on a busy machine."""
     import sklearn  # noqa: F401  (it loads the library that is to be limited)
 
-    from errbar.parallel.worker import one_thread
+    from errbar.parallel.isolation import one_thread
 
     with one_thread():
         yield

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 #: The penalties that are tried, strongest first. The first of tied ones wins.
 PENALTIES = np.logspace(6, -4, 21)
 FOLDS = 5
-#: A fit that nearly passes through every row is erratic, and so is its held-out error. That error is therefore
+#: A fit that nearly passes through every row is erratic, and so is its held-out error. That error is
 #: multiplied by 1 + CAUTION / (the share of the rows' degrees of freedom that the fit leaves).
 CAUTION = 0.1
 #: A sparse table is solved exactly while rows x columns x the fewer of the two stays below this.

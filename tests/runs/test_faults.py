@@ -280,7 +280,8 @@ class Mine(GaussianNB):
 threading.Thread(target=threading.Event().wait, daemon=True).start()  # as a notebook's kernel has
 pool.COLD_SECONDS = pool.WARM_SECONDS = 0
 study = {"experiment": "compare", "data": "iris", "models": {"mine": Mine(), "theirs": GaussianNB()}}
-scores = errbar.run(study, ["n_jobs=2", "report=false", "cache=false"]).tables["scores"]["score"]
-assert pool.Pool._warm and scores[0] == scores[1] > 0.9, scores
+run = errbar.run(study, ["n_jobs=2", "report=false", "cache=false"])
+mine, theirs = (each["value"] for each in run.answers["headlines"])
+assert pool.Pool._warm and mine == theirs > 0.9
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)

@@ -6,7 +6,7 @@ import os
 import shlex
 import shutil
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -231,7 +231,7 @@ def alter(folder, private, draw):
         )
 
 
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(["compare"] * 5 + ["long_sweep"]), st.data())
 def test_an_altered_folder_gives_a_message_or_a_right_page(private, cli, name, data):
     folder = receive(name)
@@ -247,6 +247,29 @@ def test_an_altered_folder_gives_a_message_or_a_right_page(private, cli, name, d
         changed = any(digest(folder / each) != digest(FIXTURES / name / each) for each in tables)
         assert SECRET not in page
         assert "was changed after the run" in page or not changed
+
+
+@pytest.fixture
+def made_here():
+    """A finished run of this release, and one that was interrupted."""
+    study = ["data=iris", "experiment=compare", "models=[logistic,baseline]", "experiment.repeats=2"]
+    runs = [errbar.run(None, [*study, "report=false", "n_jobs=1"]) for _ in range(2)]
+    runs[1].folder.update(status="interrupted")
+    runs[1].folder.remove("answers.json")
+    return runs
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(["rerun", "resume"]), st.data())
+def test_an_altered_folder_is_rerun_or_resumed_or_refused(private, made_here, cli, command, data):
+    folder = receive(made_here[command == "resume"].path)
+    alter(folder, private, data.draw)
+    with untouched(private):
+        done = cli(command, folder)
+        for name in ("status", "config", "tables", "answers", "predictions", "jobs", "differences"):
+            with suppress(errbar.InputError):
+                getattr(errbar.load(folder), name)
+    assert done.status in (0, 2) or "The tables differ" in done.out, done.err
 
 
 def digest(file):

@@ -1,6 +1,12 @@
 """Rows of text as aligned columns."""
 
+import re
 from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def aligned(rows: Sequence[Sequence[str]], right: Sequence[bool] = ()) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..config import catalogue
 from ..errors import InputError
-from .columns import aligned
+from .columns import aligned, printable
 
 _GROUPS = {
     "experiment": "Experiments (experiment=NAME)",
@@ -54,25 +54,29 @@ def _about(file: Path) -> str:
 
 
 def list_runs(args: list[str]) -> int:
-    from ..store.folder import Folder
-
     if len(args) > 1:
         raise InputError("Usage: errbar runs [DIR]")
     root = Path(os.path.expanduser(args[0]) if args else "outputs")
     if args and not root.is_dir():
         raise InputError(f"{root} is not a folder.")
-    rows = []
-    for path in _run_folders(root):
-        try:
-            folder = Folder.open(path)
-            answers = folder.read_json("answers.json")["answers"] if (path / "answers.json").exists() else []
-            verdicts = [f"{each['about']}: {each['answer']}" for each in answers if each["answer"]]
-            summary = "" if folder.is_sweep else "; ".join(verdicts[:3]) + "; ..." * (len(verdicts) > 3)
-            rows.append([str(path), folder.record["experiment"], folder.status, summary])
-        except (InputError, KeyError):
-            rows.append([str(path), "", "unreadable", ""])
+    rows = [[printable(cell) for cell in (str(path), *_about(path))] for path in _run_folders(root)]
     print(aligned([["run", "experiment", "status", "answers"], *rows]) if rows else f"No runs in {root}.")
     return 0
+
+
+def _about(path: Path) -> list[str]:
+    """A run's experiment, its status and its first verdicts."""
+    from ..store.folder import Folder
+
+    try:
+        with (folder := Folder.open(path)).reading():
+            is_answered = folder.has("answers.json") and not folder.is_sweep
+            answers = folder.read_json("answers.json")["answers"] if is_answered else []
+            verdicts = [f"{each['about']}: {each['answer']}" for each in answers if each["answer"]]
+            shown = verdicts if len(verdicts) <= 3 else [*verdicts[:3], "..."]
+            return [str(folder.record["experiment"]), str(folder.status), "; ".join(shown)]
+    except InputError:
+        return ["", "unreadable", ""]
 
 
 def _run_folders(root: Path) -> Iterator[Path]:

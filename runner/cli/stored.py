@@ -10,6 +10,7 @@ from ..runs.run import Run
 from ..runs.sweep import stored_jobs
 from ..runs.verify import likely_causes, method_change, study_changes, table_differences
 from ..store.folder import Folder
+from .columns import printable
 from .terminal import show_run, sweep_shown
 
 
@@ -91,7 +92,6 @@ def _config(folder: Folder) -> Tree:
 
 
 def _list(title: str, lines: list[str]) -> None:
-    printable = ("".join(each if each.isprintable() else " " for each in line) for line in lines[:30])
-    print(f"{title}:", *(f"  {line}" for line in printable), sep="\n")
+    print(f"{title}:", *(f"  {printable(line)}" for line in lines[:30]), sep="\n")
     if len(lines) > 30:
         print(f"  and {len(lines) - 30:,} more")

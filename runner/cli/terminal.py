@@ -1,6 +1,5 @@
 """What a run prints: findings on stderr; the decision, answers, main tables and page's path on stdout."""
 
-import re
 import shutil
 import sys
 import textwrap
@@ -18,7 +17,7 @@ from ..report.wording import listed
 from ..runs.run import Run
 from ..store.folder import Folder
 from ..store.result import Result
-from .columns import aligned
+from .columns import aligned, printable
 
 MAX_ROWS, MAX_ANSWERS = 40, 12
 
@@ -80,7 +79,7 @@ def _main_tables(run: Run) -> list[str]:
 
 def _show_table(table: pd.DataFrame) -> None:
     rows = [list(map(str, table.columns)), *table_text.cells(table.head(MAX_ROWS))]
-    print(aligned([[_printable(cell) for cell in row] for row in rows], table_text.is_numeric(table)))
+    print(aligned([[printable(cell) for cell in row] for row in rows], table_text.is_numeric(table)))
     if len(table) > MAX_ROWS:
         print(f"and {len(table) - MAX_ROWS:,} more rows")
 
@@ -107,12 +106,7 @@ def _say(text: str, indent: str = "") -> None:
 
 
 def _wrapped(text: str, file: TextIO | None, indent: str = "") -> str:
-    line = indent + _printable(text)
+    line = indent + printable(text)
     if file is None or file.closed or not file.isatty():
         return line
     return textwrap.fill(line, min(shutil.get_terminal_size().columns, 110), subsequent_indent=indent * 2)
-
-
-def _printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

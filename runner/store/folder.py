@@ -161,7 +161,10 @@ class Folder:
 
     def write(self, name: Name, content: str | bytes) -> None:
         path = self.inside(name)
-        path.parent.mkdir(exist_ok=True)
+        try:
+            path.parent.mkdir(exist_ok=True)
+        except FileExistsError:
+            raise InputError(f"{path.parent} is not a folder. Remove it, and try again.") from None
         draft = path.with_name(f".{secrets.token_hex(8)}.part")
         try:
             with draft.open("xb") as file:

@@ -70,9 +70,9 @@ def _note_other_order(values: NDArray[np.float64], names: list[str], notes: Note
         return
     for order in map(list, permutations(range(len(names)))):
         if _is_sorted_by(steps[order]):
-            better = ", ".join(quoted(names[j]) for j in order)
+            better = ",".join(quoted(names[j]) for j in order)
             text = (
-                f"data.time sorts the rows by {quoted(names[0])} first, but the file is sorted by {better}. "
+                f"data.time sorts the rows by {quoted(names[0])} first, but the file is sorted otherwise. "
                 f"The largest unit must come first, so you may mean data.time=[{better}]."
             )
             notes.find("time_order", text, "warning")

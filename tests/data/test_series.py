@@ -142,7 +142,7 @@ def test_a_time_in_several_columns(load, series):
     data = load(frame.iloc[order], time=["year", "month", "day"])
     assert_array_equal(order[np.r_[data.pool, data.test]], ROW)
     assert (data.time, len(data.test), len(data.columns)) == ("year, month, day", 120, 2)
-    assert "data.time=['year', 'month', 'day']" in load(frame, time=["day", "month", "year"]).findings[0].text
+    assert "data.time=['year','month','day']" in load(frame, time=["day", "month", "year"]).findings[0].text
 
 
 def test_with_a_time_identifiers_are_only_left_out(load, series):

@@ -9,6 +9,7 @@ import argparse
 import os
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from errbar.errors import InputError
 from errbar.read.settings import DataSettings
 
 SORTS = ("none", "target", "number", "category", "category, target", "category, number", "date")
-REAL = {
+REAL: dict[str, dict[str, Any]] = {
     "boson_training_cut_2000.csv": {"target": "Label"},
     "boson_testing_cut.csv": {"target": "Label"},
     "winequality-red.csv": {"target": "quality"},
@@ -89,7 +90,7 @@ def series_table(rng: np.random.Generator, memory: float, task: str, clock: str)
     return table.sample(frac=1, random_state=rng) if clock == "shuffled date" else table
 
 
-def outcome(table: pd.DataFrame | None, **settings: object) -> list[str]:
+def outcome(table: pd.DataFrame | None, **settings: Any) -> list[str]:
     """`stop`, or else the codes of the warnings and `series` for a split by date."""
     try:
         data = load_dataset(DataSettings(**{"target": "target"} | settings), table)

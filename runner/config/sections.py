@@ -37,7 +37,19 @@ def changed_data(own: Any, changes: Any, groups: Groups, *, frame: bool = False)
     # A saved config spells out a packaged set's path, and there a new path is the same file, moved.
     packaged = name_of(own) and not own.get("path") and not groups.own_file("data", own["name"])
     other_file = packaged and (frame or "path" in changes) and not name_of(changes)
-    return merge({} if other_set or other_file else own, changes)
+    return merge({} if other_set or other_file else _uncontradicted(own, changes), changes)
+
+
+def _uncontradicted(own: Tree, changes: Tree) -> Tree:
+    """A change wins over what the study says of the same thing under another key."""
+    own = dict(own)
+    for key, rival in (("time", "order"), ("order", "time")):
+        if changes.get(key) is not None and rival in own:
+            own[rival] = None
+    if isinstance(own.get("drop"), list) and (keep := changes.get("keep")) is not None:
+        kept = {str(each).casefold() for each in (keep if isinstance(keep, list) else [keep])}
+        own["drop"] = [each for each in own["drop"] if str(each).casefold() not in kept]
+    return own
 
 
 def full_experiment(chosen: Tree, data: Tree | None, groups: Groups) -> Tree:

@@ -97,7 +97,7 @@ def _telling_words(words: list[set[str]], y: np.ndarray) -> list[str]:
         texts = [words[i] for i in np.flatnonzero(y == label)]
         counts = Counter(word for each in texts for word in each)
         own = {word for word, count in counts.items() if count >= max(5, 0.97 * everywhere[word])}
-        left, chosen = texts, []
+        left, chosen = texts, list[str]()
         while len(chosen) < 3 and len(left) > 0.08 * len(texts) and own:
             hits = Counter(word for each in left for word in each & own)
             chosen.append(min(own, key=lambda word: (-hits[word], word)))

@@ -96,7 +96,8 @@ def require_idle_counters(table: Table, counters: list[Cells], data: Dataset, re
 def _why_harmless(table: Table, cells: Cells, groups: Rows | None, settings: DataSettings) -> str | None:
     if groups is not None and _nested(_codes(cells), _filled(groups, cells)):
         return "it is an identifier within the groups"
-    if groups is not None and _runs_up(cells) and not names_entities(cells.name):
+    names_others = groups is not None or any(names_entities(other.name) for other in table.columns)
+    if names_others and _runs_up(cells) and not names_entities(cells.name):
         return "it is a running number that starts again"
     if groups is None and (settings.time_columns or settings.order == "time") and not settings.predictions:
         return "it is an identifier; the split is by time, so the scores are for later rows of known ones too"

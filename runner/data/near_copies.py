@@ -66,7 +66,7 @@ def _points(data: Dataset, rows: Rows, columns: Rows) -> Floats:
     return np.clip(standardised(X), -6, 6)
 
 
-def _nearest(here: Floats, there: Floats, barred: np.ndarray) -> tuple[Rows, Floats]:
+def _nearest(here: Floats, there: Floats, barred: np.ndarray | bool = False) -> tuple[Rows, Floats]:
     """Each row's nearest other row, and how far that is. Identical rows are judged elsewhere."""
     squares = (-2 * here) @ there.T
     squares += np.einsum("ij,ij->i", there, there)
@@ -86,4 +86,4 @@ def _usual_distance(points: Floats) -> float:
     centred = points - points.mean(axis=0)
     components = centred @ np.linalg.eigh(centred.T @ centred)[1]
     shuffled = (rng.permuted(each, axis=0) for each in (centred, components))
-    return min(float(np.median(_nearest(each[:60], each, np.False_)[1])) for each in shuffled)
+    return min(float(np.median(_nearest(each[:60], each)[1])) for each in shuffled)

@@ -38,7 +38,7 @@ def goes_one_way(values: np.ndarray, slack: float = 0.0) -> bool:
     """Whether they rise, or fall, in all but this share of the steps in which they move."""
     steps = np.diff(values)
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return min(up, down) <= slack * (up + down)
+    return bool(min(up, down) <= slack * (up + down))
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _is_sorted_target(y: np.ndarray, inside: Steps) -> bool:
         return _returns(y, np.diff(y) != 0, inside) <= 2 * _SLACK
     steps = np.diff(y)[inside]
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return min(up, down) <= max(_SLACK, (up + down) / 100)
+    return bool(min(up, down) <= max(_SLACK, (up + down) / 100))
 
 
 def _without_cubics(errors: Floats, x: Floats, inside: Steps) -> Floats:

@@ -28,7 +28,7 @@ def perfect_columns(data: Dataset, rows: Rows) -> tuple[list[str], list[Finding]
     else:
         chosen, score = _by_a_sum(X, y, train)
         if not chosen and np.mean(y > 0) > 0.9:  # a product or a ratio is a sum of logarithms
-            chosen, score = _by_a_sum(*(np.log(np.where(each > 0, each, np.nan)) for each in (X, y)), train)
+            chosen, score = _by_a_sum(_logarithms(X), _logarithms(y), train)
         how = f"{score:.1%} of the variation in held-out rows"
     names = [data.columns[j].name for j in numbers[sorted(chosen)]]
     if len(names) < 2:  # one column is a give-away
@@ -38,6 +38,10 @@ def perfect_columns(data: Dataset, rows: Rows) -> tuple[list[str], list[Finding]
         "worked out from them. If they would not be known when a prediction is needed, add them to data.drop."
     )
     return names, [Finding("near_perfect", text, "warning")]
+
+
+def _logarithms(values: Floats) -> Floats:
+    return np.log(np.where(values > 0, values, np.nan))
 
 
 def _by_a_sum(X: Floats, y: Floats, train: np.ndarray) -> tuple[list[int], float]:

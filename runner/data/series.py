@@ -27,7 +27,7 @@ _FEWEST_ROWS, _FEWEST_DATES = 40, 5
 _STRETCHES = 8
 #: The correlation of neighbours' errors that marks a series along a date, and in the order of the file. The
 #: second is higher: it stops the run, and tables that were collected in batches show a little.
-_ALONG_DATE, _IN_ORDER = 0.15, 0.4
+_ALONG_DATE, _IN_ORDER = 0.15, 0.45
 #: Classes show less of the same dependence than a number does.
 _IN_ORDER_CLASSES = 0.25
 #: Errors with less than this share of the target's variance are rounding, or the quick model's own stiffness.

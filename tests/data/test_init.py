@@ -70,6 +70,7 @@ def test_individuals_make_the_group_and_not_a_running_number(frame, capsys):
     settings = study_data()
     assert (settings["group"], "drop" in settings) == ("Individual ID", False)
     assert "data.group: 'Individual ID' looks like an identifier" in capsys.readouterr().out
+    assert load_dataset(DataSettings(path="t.csv", target="y", keep="Individual ID")).group is None
 
 
 def test_a_panel_with_a_time_gets_no_group(frame):
@@ -99,3 +100,16 @@ def test_the_choice_for_a_series_is_written_in(frame, dated, choice):
 def test_nothing_inferred_blocks_an_override(frame, grades, override, task):
     frame.assign(y=ROW % grades).to_csv("t.csv", index=False)
     assert load_dataset(DataSettings(**study_data() | override)).task == task
+
+
+def test_an_override_wins_over_a_choice_that_init_made(frame, cli):
+    series = frame.assign(y=np.sin(ROW / 4), day=pd.date_range("2024-01-01", periods=60))
+    series.to_csv("series.csv", index=False)
+    frame.assign(patient_id=ROW // 6, device_id=ROW % 4).to_csv("visits.csv", index=False)
+    for name, override, shown in (
+        ("series", "data.order=none", "60 labelled"),
+        ("visits", "data.keep=device_id", "2 features"),
+    ):
+        cli("init", f"{name}.csv", "--target", "y")
+        done = cli("check", f"{name}.yaml", override)
+        assert (done.status, shown in done.out) == (0, True)

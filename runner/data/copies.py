@@ -42,6 +42,8 @@ def _bits(block: NDArray[np.float64]) -> NDArray[np.uint64]:
 
 def chance_explains(X: NDArray[np.float64], copies: Rows, rows: Rows) -> bool:
     """Whether independent columns with these values would give these rows about as many identical ones."""
+    if not len(rows):
+        return True
     asked = rows[:: len(rows) // _ASKED + 1]
     twins = np.full(len(asked), len(X) - 1.0)
     for column in X.T:

@@ -73,7 +73,7 @@ def _build(sources: Sources, notes: Notes) -> Dataset:
         groups = read_groups(stack.parts(roles.group[0], needed_unlabelled=False), reader, target.labelled)
     times = _times(stack, roles, reader, target)
     features = _features(stack, roles, choices, groups, reader)
-    rows = partition(stack, features.X, target, groups, times, settings, notes)
+    rows = partition(stack, features, target, groups, times, settings, notes)
     data = Dataset(
         name=sources.name,
         X=features.X,

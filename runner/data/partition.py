@@ -14,6 +14,7 @@ from ..read.table import Notes
 from ..read.words import counted, quoted
 from .copies import chance_explains, identical_rows, set_apart, tie, very_common, with_several_labels
 from .dataset import Rows, no_rows
+from .features import Features
 from .target import Target
 from .times import require_filled
 
@@ -40,7 +41,7 @@ def read_groups(parts: Parts, reader: ColumnReader, labelled: np.ndarray) -> Row
 
 def partition(
     stack: Stack,
-    X: NDArray[np.float64],
+    features: Features,
     target: Target,
     groups: Rows | None,
     times: np.ndarray | None,
@@ -53,7 +54,7 @@ def partition(
         pool = pool[np.argsort(times[pool], kind="stable")]
     if settings.predictions:  # nothing is fitted, so no row can have been seen
         return Partition(pool, groups)
-    units = tie(groups, _copies(X, target, pool, settings, notes))
+    units = tie(groups, _copies(features, target, pool, settings, notes))
     if units is not None and (units[pool] == units[pool[0]]).all():
         raise InputError(
             f"{stack.training.label}: identical rows tie the whole table together, so it cannot be split. "
@@ -90,12 +91,12 @@ def partition(
 
 
 def _copies(
-    X: NDArray[np.float64], target: Target, pool: Rows, settings: DataSettings, notes: Notes
+    features: Features, target: Target, pool: Rows, settings: DataSettings, notes: Notes
 ) -> Rows | None:
     """The identical rows that must stay together."""
-    if settings.duplicates == "independent" or (copies := identical_rows(X)) is None:
+    if settings.duplicates == "independent" or (copies := identical_rows(features.X)) is None:
         return None
-    if settings.duplicates is None and (copies := _true_copies(X, copies, target, notes)) is None:
+    if settings.duplicates is None and (copies := _true_copies(features, copies, target, notes)) is None:
         return None
     if repeats_in_pool := len(pool) - len(np.unique(copies[pool])):
         notes.find(
@@ -106,24 +107,32 @@ def _copies(
     return copies
 
 
-def _true_copies(X: NDArray[np.float64], copies: Rows, target: Target, notes: Notes) -> Rows | None:
+def _true_copies(features: Features, copies: Rows, target: Target, notes: Notes) -> Rows | None:
     """`copies` without the rows that are identical by chance, or because their record is common."""
+    X, repeated = features.X, np.bincount(copies)[copies] > 1
     common = very_common(copies, target.y if target.classes else np.zeros(len(X)), target.labelled)
-    if chance_explains(X, copies, np.arange(len(X))) and (
-        not common.any() or chance_explains(X, copies, np.flatnonzero(~common))
-    ):
-        repeats = counted(len(X) - copies.max() - 1, "repeated row")
-        notes.step(f"Chance explains {repeats}, so every row stands alone; data.duplicates overrules.")
-        return None
-    frequent = common | with_several_labels(copies, target.y, target.labelled)
-    if not frequent.any():
-        return copies
-    records = counted(len(np.unique(copies[frequent])), "record")
-    notes.step(
-        f"Took {records} that {frequent.sum():,} rows share for frequent cases and not for copies, as their "
-        "labels differ or they are very common. Those rows stand alone; data.duplicates=together overrules."
-    )
-    return set_apart(copies, frequent)
+    plain = ~_have_text(features)  # a sentence is not repeated by chance
+    by_chance = np.zeros(len(X), dtype=bool)
+    asked = [plain, plain & ~common] if common.any() else [plain]
+    if (plain & repeated).any() and all(chance_explains(X, copies, np.flatnonzero(rows)) for rows in asked):
+        by_chance = plain
+        repeats = counted(int(plain.sum()) - len(np.unique(copies[plain])), "repeated row")
+        notes.step(f"Chance explains {repeats}, so they stand alone; data.duplicates overrules.")
+        if plain.all():
+            return None
+    frequent = (common | with_several_labels(copies, target.y, target.labelled)) & ~by_chance
+    if frequent.any():
+        records = counted(len(np.unique(copies[frequent])), "record")
+        notes.step(
+            f"{frequent.sum():,} rows share {records} with several labels, or far more rows than usual. They "
+            "are frequent cases and not copies, so they stand alone; data.duplicates=together overrules."
+        )
+    return set_apart(copies, frequent | by_chance)
+
+
+def _have_text(features: Features) -> NDArray[np.bool_]:
+    texts = [j for j, column in enumerate(features.columns) if column.kind == "text"]
+    return (features.X[:, texts] < [len(features.columns[j].levels) for j in texts]).any(axis=1)
 
 
 def last_period(times: np.ndarray, share: float) -> int:

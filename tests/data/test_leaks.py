@@ -124,6 +124,12 @@ def test_an_oversampled_class_is_copies(load, noise):
     assert len(np.unique(data.units[data.y == 1])) == 4
 
 
+def test_a_repeated_message_is_a_copy(load):
+    message = np.r_[ROW, ROW[:20]]
+    frame = pd.DataFrame({"note": [f"See you at gate {i} in an hour" for i in message], "y": message % 2})
+    assert_array_equal(load(frame, text="note").units, message)
+
+
 def test_copies_link_groups(load, noise):
     noise.loc[199] = noise.loc[0]
     data = load(noise.assign(g=ROW // 50), group="g")

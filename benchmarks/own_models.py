@@ -63,7 +63,7 @@ def boosters() -> None:
         }
         theirs, loop = timed(_booster_loop, kind)
         run, ours = timed(errbar.run, study, ALONE)
-        score = run.tables["scores"].set_index("model")["score"][kind]
+        score = run.tables["scores"].set_index("model")["mean"][kind]
         row(kind, f"{ours:.2f}", f"{loop:.2f}", f"{ours / loop:.2f}", f"{score:.4f}", f"{theirs:.4f}")
 
 
@@ -78,9 +78,7 @@ def _booster_loop(kind: str) -> float:
 
 
 def text() -> None:
-    heading(
-        "Learning curve on SMS spam", "models", "errbar, s", "loop, s", "loop / errbar", "largest AUC gap"
-    )
+    heading("Learning curve on SMS", "models", "errbar, s", "loop, s", "loop / errbar", "largest AUC gap")
     for models, repeats in ((["logistic"], 20), (["logistic", "forest"], 5)):
         study = {
             "experiment": {"name": "learning_curve", "repeats": repeats},
@@ -92,7 +90,8 @@ def text() -> None:
         run, ours = timed(errbar.run, study, ALONE)
         curve = run.tables["curve"].pivot(index="size", columns="model", values="mean")
         plan = plan_of(study, ALONE)
-        draws = in_passes(plan.data, 0, plan.data.test_size, sizes=list(curve.index), repeats=repeats).draws
+        design = {"sizes": list(curve.index), "repeats": repeats, "sampling": "subsample"}
+        draws = in_passes(plan.data, 0, plan.data.test_size, **design).draws
         splits = [(draw, draw.split.make(plan.data)) for draw in draws]
         drawn = [(draw.size, draw.take(plan.data, split.train)[0], split.test) for draw, split in splits]
         theirs, loop = timed(_text_loop, models, drawn)

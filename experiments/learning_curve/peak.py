@@ -5,6 +5,7 @@ forecast's shapes only ever fall, and sizes short of the pole do not show what l
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +26,8 @@ def peak_between(context: Context, model: Model, measured: float, ahead: float) 
     from sklearn.preprocessing import PolynomialFeatures
 
     rows = context.rng("peak").permutation(data.pool)[: math.ceil(2 * measured)]
+    if degree == 1 and not model.preprocess.max_categories:  # a linear model has a term for each category
+        model = replace(model, preprocess=model.preprocess.model_copy(update={"max_categories": 1000}))
     X = PolynomialFeatures(degree).fit_transform(context.preprocessed(rows, model).to_numpy())
     rank = int(np.linalg.matrix_rank(X))
     terms = rank if rank < len(X) else X.shape[1]  # else there are too few rows to show the rank
@@ -36,6 +39,6 @@ def _is_least_squares(model: Model, rows: float) -> bool:
     name, params = type(model.estimator).__name__, model.estimator.get_params()
     if model.grid or params.get("shrinkage") or params.get("positive"):
         return False
-    if name in ("Ridge", "RidgeClassifier"):
+    if name in ("Ridge", "RidgeClassifier") and params["alpha"] is not None:
         return bool(np.max(params["alpha"]) < rows / 10)  # a standardised column's sum of squares is `rows`
     return name in ("LinearRegression", "PolynomialRegressor", "LinearDiscriminantAnalysis")

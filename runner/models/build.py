@@ -161,7 +161,10 @@ class _Builder:
 
 
 def _complete(estimator: Any) -> None:
-    """A stack denies that it can predict until it knows its final estimator, so spell out the default."""
+    """Changes that alter no prediction."""
+    if getattr(estimator, "memory", None) is not None and package_of(estimator) == "sklearn":
+        estimator.set_params(memory=None)  # a cache leaves files, and loads whatever it finds
+    # A stack denies that it can predict until it knows its final estimator.
     if getattr(estimator, "final_estimator", False) is None and package_of(estimator) == "sklearn":
         from sklearn.base import is_classifier
         from sklearn.linear_model import LogisticRegression, RidgeCV

@@ -13,6 +13,12 @@ from .estimators import changed_parameters, package_of, parts, unfitted_copy
 from .model import Model
 from .references import NAMING_COLUMNS, check_columns, names_columns
 
+#: The caches and inputs of scikit-learn, and the files and networks of the boosters with their aliases.
+_OUTSIDE = re.compile(
+    r"memory|input|\w*_(file|filename|dir)|(in|out)put_(borders|model)|model_(in|out)(put)?"
+    r"|fs|forced_splits|machines|machine_list|mlist|workers|nodes"
+)
+
 
 def check_parameters(estimator: Any, data: Dataset, place: str, keys: Sequence[str]) -> None:
     """Refuse a value that the estimator would. The message names the one of `keys` that is to blame."""
@@ -23,6 +29,8 @@ def check_parameters(estimator: Any, data: Dataset, place: str, keys: Sequence[s
 
 
 def _complaint(estimator: Any, data: Dataset) -> str | None:
+    if name := next(_reaching_outside(estimator.get_params(deep=False)), None):
+        return f"{name} would reach a file or another machine, which a model may not. Remove it."
     if boosters.library_of(estimator):
         is_set = bool(changed_parameters(estimator))
         return boosters.complaint(estimator, len(data.classes), list(NAMING_COLUMNS)) if is_set else None
@@ -40,6 +48,18 @@ def _complaint(estimator: Any, data: Dataset) -> str | None:
             if isinstance(error, ValueError) and isinstance(error, TypeError):
                 return str(error)
     return None
+
+
+def _reaching_outside(value: Any, name: str = "") -> Iterator[str]:
+    """Parameters with which a received study could read or write elsewhere, also inside a search's grid."""
+    if isinstance(value, dict) and not names_columns(name, value) and "weight" not in name:
+        for key, each in value.items():
+            yield from _reaching_outside(each, str(key).rpartition("__")[2])
+    elif isinstance(value, list | tuple):
+        for each in value:
+            yield from _reaching_outside(each, name)
+    elif isinstance(value, str) and value and _OUTSIDE.fullmatch(name) and value != "content":
+        yield name
 
 
 def check_model(model: Model, data: Dataset, place: str) -> None:

@@ -41,7 +41,6 @@ _ONLY_RAW = (
     "ignored_features",
     "per_float_feature_quantization",
     "per_feature_ctr",
-    "forcedsplits_filename",
 )
 NAMING_COLUMNS = (*_BY_COLUMN, *_COLUMN_SETS, *_CATEGORY_LISTS, *_ONLY_RAW)
 

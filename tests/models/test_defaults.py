@@ -73,7 +73,7 @@ def test_the_default_linear_model_has_no_spike_where_rows_meet_columns():
     X, y = linear_table(300, 40)
     frame = pd.DataFrame(X).add_prefix("x").assign(y=y)
     study = {"experiment": "learning_curve", "data": {"target": "y"}, "report": False}
-    quick = ["experiment.sizes=[15,41,200]", "experiment.repeats=10", "experiment.forecast=[]", "n_jobs=1"]
+    quick = ["experiment.sizes=[15,41,200]", "experiment.repeats=10", "n_jobs=1"]
     curve = errbar.run(study, [*quick, "~models.forest"], frame).tables["curve"]
     assert set(curve["model"]) == {"ridge"}
     assert curve["mean"].is_monotonic_decreasing

@@ -1,6 +1,7 @@
 """The user's own estimators: as objects and in YAML, with parameters that name labels and columns."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, StandardScaler
@@ -161,6 +164,11 @@ def test_a_fingerprint_changes_with_all_that_changes_a_fit():
     assert named(forest) == named(forest, "seed=3")
 
 
+def test_a_pipeline_keeps_no_cache():
+    held_out(customers(), yaml.safe_load(IN_YAML) | {"memory": "cached"})
+    assert not Path("cached").exists()
+
+
 def ones_and_twos():
     return customers().assign(y=lambda t: np.where(t["y"] == "Yes", 1, 2))
 
@@ -249,6 +257,9 @@ def test_a_constraint_holds_for_the_named_column(kind, name):
         (BaggingClassifier(DecisionTreeClassifier(monotonic_cst=[1, 0, 0])), "Set raw: true"),
         (make_pipeline(make_column_transformer(("passthrough", ["Age"])), GaussianNB()), "mean 'age'"),
         (VotingClassifier([("a", GaussianNB())]), "gives only classes. Set voting: soft"),
+        ({"kind": "lightgbm", "forcedbins_filename": "bins.json"}, "would reach a file"),
+        (make_pipeline(CountVectorizer(input="filename"), GaussianNB()), "input would reach a file"),
+        (GridSearchCV(by_name(), {"memory": ["cached"]}), "memory would reach a file"),
         (make_pipeline(StandardScaler()), "needs a classifier"),
         (FrozenEstimator(GaussianNB().fit([[0], [1], [2]], [0, 1, 1])), "data.predictions"),
     ],

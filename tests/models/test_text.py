@@ -97,5 +97,5 @@ def test_a_table_is_cut_into_words_once():
 def test_spam_from_its_path_and_target_alone(real_data):
     study = {"experiment": "compare", "data": {"path": str(real_data("sms_spam.csv")), "target": "type"}}
     quick = ["models=[logistic,baseline]", "experiment.repeats=10", "report=false", "n_jobs=1"]
-    scores = errbar.run(study, quick).tables["scores"].set_index("model")["score"]
+    scores = errbar.run(study, quick).tables["scores"].set_index("model")["mean"]
     assert scores["logistic"] == pytest.approx(0.990, abs=0.004)

@@ -135,7 +135,8 @@ def fit_line(y: np.ndarray, p: np.ndarray) -> tuple[float, float, float]:
         errors = expit(z) - target
         return np.mean(np.logaddexp(0, z) - target * z), np.array([errors @ x, errors.sum()]) / len(x)
 
-    return *minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B").x, doubt
+    slope, intercept = minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B").x
+    return slope, intercept, doubt
 
 
 def recalibrate(line: tuple[float, ...], prediction: Prediction) -> Prediction:
@@ -183,7 +184,8 @@ def _reliability(context: Context, rows: np.ndarray, p: np.ndarray) -> tuple[pd.
     for inside in (band == each for each in np.unique(band)):
         all_positive, predicted = Prediction(np.ones(inside.sum(), dtype=np.intp)), p[inside].mean()
         share, wide = (
-            context.fitted_score(rows[inside], all_positive, metric="accuracy", among=n) for n in (1, count)
+            context.fitted_score(rows[inside], all_positive, method, "accuracy", among)
+            for method, among in (("wilson", 1), ("exact", count))
         )
         lines.append((predicted, *share.ends, inside.sum()))
         if predicted > wide.high or predicted < wide.low:

@@ -1,6 +1,7 @@
 """Which columns does the model need? What refitting without each one costs, and a set that could all go."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,13 +10,25 @@ import pandas as pd
 from pydantic import Field
 
 import errbar
-from errbar import Answer, Context, Finding, Headline, InputError, Model, Plot, Result, plots, wording
+from errbar import (
+    Answer,
+    Context,
+    Finding,
+    Headline,
+    InputError,
+    Model,
+    Plot,
+    Result,
+    plots,
+    profile,
+    wording,
+)
 
 #: Beyond this many columns, only those that look most promising are left out one by one.
 MOST_COLUMNS, SCREENED_TO = 40, 25
-#: Columns stand in for each other from this rank correlation, as seen on at most this many rows.
-ALIKE, SAMPLE_ROWS = 0.9, 4000
 CHOOSING_FOLDS, MAX_DRAWN = 3, 15
+#: A spare set is checked in this many steps, from a part of it up to the whole.
+STEPS = 3
 _CAPTIONS = {
     "columns": "What refitting without a column costs. A model's intervals hold together. Names "
     "joined by + stand in for each other, and were also left out together.",
@@ -41,7 +54,7 @@ class Columns(errbar.Experiment):
             raise InputError(
                 "data: columns needs two or more columns, or groups of them, to leave out in turn."
             )
-        models = context.models * (len(sets) + 2)
+        models = context.models * (len(sets) + 1 + STEPS)
         folds = context.folds("choose", choosing, CHOOSING_FOLDS)
         if not folds:
             raise InputError(f"data: there are too few {context.data.size_unit} to choose columns on.")
@@ -53,40 +66,47 @@ class Columns(errbar.Experiment):
         data, (choosing, checking) = context.data, _sides(context)
         sets, screened = self._sets(data, choosing)
         spare = _dispensable(context, sets, context.folds("choose", choosing, CHOOSING_FOLDS))
-        sets |= _stand_ins(data, choosing, sets)
+        alone = sorted({min(own) for own in sets.values() if len(own) == 1})
+        for alike in profile.stand_ins(data, choosing, alone):
+            if len(alike) < len(data.columns):
+                sets[" + ".join(data.columns[j].name for j in alike)] = frozenset(alike)
         variants = {
-            (model.label, name): _without(model, own, name)
+            (model.label, names): _without(model, sets, names)
             for model in context.models
-            for name, own in sets.items()
+            for names in [*((name,) for name in sets), *_steps(spare[model.label])]
         }
-        lean = {
-            model.label: _without(
-                model, frozenset().union(*map(sets.__getitem__, names)), "its spare columns"
-            )
-            for model in context.models
-            if (names := spare[model.label])
-        }
-        procedures = [*context.models, *variants.values(), *lean.values()]
         found = context.evaluate(
-            "columns", procedures, keep=[context.metric.needs], repeats=self.settings.repeats
+            "columns",
+            [*context.models, *variants.values()],
+            keep=[context.metric.needs],
+            repeats=self.settings.repeats,
         )
         losses, together, answers, advice = [], [], [], {}
         for label in (model.label for model in context.models):
             bar, rows = context.min_effect(found.score(label).estimate), checking if screened else None
             own = {
-                name: found.difference(label, variants[label, name], rows=rows, among=len(sets))
+                name: found.difference(label, variants[label, (name,)], rows=rows, among=len(sets))
                 for name in sets
             }
             own = dict(sorted(own.items(), key=lambda pair: -pair[1].estimate))
             needed = [name for name, loss in own.items() if loss.verdict(bar) == "yes"]
-            joint = found.difference(label, lean[label], rows=checking) if label in lean else None
-            confirmed = spare[label] if joint and joint.verdict(bar) == "no" else []
+            going: tuple[str, ...] = ()
+            joint = None
+            for names in _steps(
+                spare[label]
+            ):  # stopping at the first that fails keeps the error rate of one test
+                loss = found.difference(label, variants[label, names], rows=checking)
+                if joint is None or loss.verdict(bar) == "no":
+                    going, joint = names, loss
+                if loss.verdict(bar) != "no":
+                    break
+            confirmed = going if joint and joint.verdict(bar) == "no" else ()
             losses += [
                 (label, name, *loss.ends, bar, name in needed, name in confirmed)
                 for name, loss in own.items()
             ]
-            together += [(label, ", ".join(spare[label]), *joint.ends, bool(confirmed))] if joint else []
-            answer, advice[label] = _answer(context, label, len(own), needed, spare[label], joint, bar)
+            together += [(label, ", ".join(going), *joint.ends, bool(confirmed))] if joint else []
+            answer, advice[label] = _answer(context, label, len(own), needed, list(going), joint, bar)
             answers.append(answer)
         headlines = [Headline.of(model.label, context.metric.label, found, model) for model in context.models]
         headlines.sort(key=lambda headline: -context.metric.sign * headline.value)
@@ -107,7 +127,7 @@ class Columns(errbar.Experiment):
                 f"hold together at {wording.percent(context.level)} (Bonferroni). The columns that could "
                 "go were "
                 f"chosen on {len(choosing):,} rows, by leaving out one more at a time while little was lost. "
-                f"Leaving them all out was then scored on {len(checking):,} other rows."
+                f"Leaving them out together was then scored on {len(checking):,} other rows."
             ),
             headlines=headlines,
             findings=[Finding("screened_columns", screened)] if screened else [],
@@ -135,9 +155,7 @@ class Columns(errbar.Experiment):
                 )
         alone, screened = [j for j in known.values() if not any(j in own for own in sets.values())], ""
         if len(alone) > MOST_COLUMNS:
-            by_promise = sorted(
-                alone, key=lambda j: -_promise(data, choosing[:: len(choosing) // SAMPLE_ROWS + 1], j)
-            )
+            by_promise = sorted(alone, key=lambda j: -profile.relevance(data, choosing, j))
             alone, rest = sorted(by_promise[:SCREENED_TO]), by_promise[SCREENED_TO:]
             sets[f"the other {len(rest):,} columns"] = frozenset(rest)
             screened = (
@@ -174,89 +192,40 @@ def _sides(context: Context) -> tuple[np.ndarray, np.ndarray]:
     return split.train, split.test
 
 
-def _without(model: Model, columns: frozenset[int], name: str) -> Model:
-    return replace(model, label=f"{model.label} without {name}", without=columns)
+def _without(model: Model, sets: Sets, names: Sequence[str]) -> Model:
+    columns = frozenset[int]().union(*(sets[name] for name in names))
+    return replace(model, label=f"{model.label} without {wording.listed(names, len(names))}", without=columns)
+
+
+def _steps(names: list[str]) -> list[tuple[str, ...]]:
+    counts = {math.ceil(len(names) * step / STEPS) for step in range(1, STEPS + 1)}
+    return [tuple(names[:count]) for count in sorted(counts - {0})]
 
 
 def _dispensable(context: Context, sets: Sets, folds: list[errbar.Split]) -> dict[str, list[str]]:
     """For each model, leave out one more column at a time, the least useful first, while little is lost."""
 
-    def scores(stage: str, models: list[Model]) -> np.ndarray:
+    def merits(stage: str, tries: list[tuple[Model, list[str]]]) -> np.ndarray:
+        models = [_without(model, sets, names) for model, names in tries]
         found = context.evaluate(stage, models, folds, auxiliary=True, may_fail=True)
         return context.metric.sign * np.array([found.estimate(i) for i in range(len(models))])
 
     models, names = context.models, list(sets)
-    each = [
-        _without(model, own, name)
-        for model in models
-        for name, own in {"nothing": frozenset[int](), **sets}.items()
-    ]
-    first = scores("choose", each).reshape(len(models), -1)
-    floors = [own[0] - context.min_effect(own[0]) / 2 for own in first]
-    queues = [
-        [names[j] for j in np.argsort(-own[1:], kind="stable") if own[1 + j] >= floor][: len(names) - 1]
-        for own, floor in zip(first, floors, strict=True)
-    ]
-    spare: list[list[str]] = [queue[:1] for queue in queues]
-    for step in range(1, max(map(len, queues))):
-        tries = {i: [*spare[i], queue[step]] for i, queue in enumerate(queues) if step < len(queue)}
-        lean = [
-            _without(models[i], frozenset().union(*map(sets.__getitem__, own)), "more")
-            for i, own in tries.items()
+    first = merits("choose", [(model, own) for model in models for own in [[], *([name] for name in names)]])
+    floors, queues = {}, {}
+    for model, (whole, *singly) in zip(models, first.reshape(len(models), -1), strict=True):
+        floors[model] = whole - context.min_effect(whole) / 2
+        order = np.argsort(np.negative(singly), kind="stable")[:-1]  # one column always stays
+        queues[model] = [names[j] for j in order if singly[j] >= floors[model]]
+    spare = {model: queue[:1] for model, queue in queues.items()}
+    for step in range(1, max(map(len, queues.values()))):
+        tries = [
+            (model, [*spare[model], queue[step]]) for model, queue in queues.items() if step < len(queue)
         ]
-        for (i, own), score in zip(tries.items(), scores(f"choose {step}", lean), strict=True):
-            spare[i] = own if score >= floors[i] else spare[i]
-    return {
-        model.label: [name for name in names if name in own] for model, own in zip(models, spare, strict=True)
-    }
-
-
-def _promise(data: errbar.Dataset, rows: np.ndarray, position: int) -> float:
-    """How far a column's bands and the target's are from independent, in standard deviations of chance."""
-    if data.columns[position].kind == "text":
-        return np.inf
-    x, y = (
-        _bands(data.X[rows, position], data.columns[position].is_coded),
-        _bands(data.y[rows], bool(data.classes)),
-    )
-    counts = np.bincount(x * (y.max() + 1) + y, minlength=(x.max() + 1) * (y.max() + 1)).reshape(
-        x.max() + 1, -1
-    )
-    expected, df = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(x), max(x.max() * y.max(), 1)
-    return float((np.sum((counts - expected) ** 2 / expected) - df) / np.sqrt(2 * df))
-
-
-def _bands(values: np.ndarray, coded: bool) -> np.ndarray:
-    if not coded:
-        values = np.unique(np.sort(values)[len(values) // 5 :: len(values) // 5 + 1]).searchsorted(values)
-    return np.unique(values, return_inverse=True)[1]
-
-
-def _stand_ins(data: errbar.Dataset, rows: np.ndarray, sets: Sets) -> Sets:
-    """The columns that are linked by a high correlation between them, or between some of their categories."""
-    from scipy.sparse.csgraph import connected_components
-
-    alone, rows = (
-        sorted({min(own) for own in sets.values() if len(own) == 1}),
-        rows[:: len(rows) // SAMPLE_ROWS + 1],
-    )
-    parts = {}
-    for j in alone:
-        x = pd.Series(data.X[rows, j])
-        common = x.value_counts(normalize=True).loc[lambda share: share >= 0.05].index
-        parts |= (
-            {(j, code): x == code for code in common}
-            if data.columns[j].is_coded
-            else {(j, 0): x.rank().fillna(0)}
-        )
-    owns = np.array([[j == owner for owner, _ in parts] for j in alone]).reshape(len(alone), len(parts))
-    _, family = connected_components(owns @ (pd.DataFrame(parts).corr().abs().to_numpy() >= ALIKE) @ owns.T)
-    families = [np.array(alone)[family == each].tolist() for each in np.unique(family)]
-    return {
-        " + ".join(data.columns[j].name for j in own): frozenset(own)
-        for own in families
-        if 1 < len(own) < len(data.columns)
-    }
+        for (model, more), merit in zip(tries, merits(f"choose {step}", tries), strict=True):
+            if merit >= floors[model]:
+                spare[model] = more
+    return {model.label: own for model, own in spare.items()}
 
 
 def _answer(

@@ -1,6 +1,5 @@
 """For whom does the model fail? Its score in each segment of the rows, against that in all the others."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -9,10 +8,20 @@ import pandas as pd
 from pydantic import Field
 
 import errbar
-from errbar import Answer, Context, Evaluation, Headline, InputError, Interval, Plot, Result, plots, wording
+from errbar import (
+    Answer,
+    Context,
+    Evaluation,
+    Headline,
+    InputError,
+    Interval,
+    Plot,
+    Result,
+    plots,
+    profile,
+    wording,
+)
 
-#: A column has few values up to this many. A number with more is cut into bands of equally many rows.
-FEW_VALUES, BANDS = 12, 4
 #: Smaller segments are not judged, and of more only the largest are.
 FEWEST_ROWS, MAX_SEGMENTS, MAX_DRAWN = 20, 300, 12
 _CAPTION = (
@@ -85,10 +94,12 @@ class SegmentSearch(errbar.Experiment):
                     "models "
                     f"see. {errbar.suggest(name, [data.columns[j].name for j in usable.values()])}"
                 )
-        few = [j for j in usable.values() if 2 <= len(pd.unique(data.X[tested, j])) <= FEW_VALUES]
+        few = [j for j in usable.values() if profile.has_few_values(data, tested, j)]
         chosen = [usable[name.casefold()] for name in self.settings.by or ()] or few or usable.values()
         found = {
-            (data.columns[j].name, value): mask for j in chosen for value, mask in _parts(data, j, tested)
+            (data.columns[j].name, value): mask
+            for j in chosen
+            for value, mask in profile.segments(data, tested, j)
         }
         sizes = {key: mask[tested].sum() for key, mask in found.items()}
         judged = [key for key in found if FEWEST_ROWS <= sizes[key] <= len(tested) - FEWEST_ROWS]
@@ -126,33 +137,6 @@ class SegmentSearch(errbar.Experiment):
                 f"{model}: the gap of {which}, with {level} intervals that hold together. Left of zero is "
                 "worse.",
             )
-
-
-def _parts(data: errbar.Dataset, position: int, tested: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """A category's levels, a number's few values or its bands, and the rows where it is missing."""
-    column, x = data.columns[position], data.X[:, position]
-    known = x[tested][~np.isnan(x[tested])]
-    values, counts = np.unique(known, return_counts=True)
-
-    def in_words(value: float) -> str:
-        if column.is_coded:
-            return (*column.levels, "missing")[int(value)]
-        return str(np.datetime64(int(value // 1), "D")) if column.kind == "date" else f"{value:.6g}"
-
-    if column.is_coded or len(values) <= FEW_VALUES:
-        common = values[np.sort(np.argsort(-counts, kind="stable")[:MAX_SEGMENTS])]
-        yield from ((in_words(value), x == value) for value in common)
-    else:
-        cuts = np.unique(np.quantile(known, np.arange(1, BANDS) / BANDS, method="lower"))
-        words = [in_words(cut) for cut in cuts]
-        names = [
-            f"up to {words[0]}",
-            *(f"over {a}, up to {b}" for a, b in itertools.pairwise(words)),
-            f"over {words[-1]}",
-        ]
-        yield from ((name, (cuts.searchsorted(x) == i) & ~np.isnan(x)) for i, name in enumerate(names))
-    if not column.is_coded:
-        yield "missing", np.isnan(x)
 
 
 def _line(

@@ -220,8 +220,8 @@ def _decision(best: dict[str, Any], answer: Answer, extremes: dict[str, float]) 
         return (
             f"Flag {cut}. That saves {best['gain'] / (best['cost'] + best['gain']):.0%} of the cost at 0.5."
         )
-    if answer.answer == "unclear" and best["gain"] > 0:
-        return f"For now, flag {cut}. That looks cheaper than a cut at 0.5, but it is not certain."
+    if answer.answer == "unclear" and best["gain_low"] > 0:
+        return f"For now, flag {cut}. That is cheaper than a cut at 0.5, though perhaps by little."
     return f"Keep the cut at 0.5 for {best['model']}: no other has been shown to save anything that matters."
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .config.model_specs import ParameterValues as ParameterValues
     from .config.schema import Listed as Listed
     from .config.schema import Settings as Settings
+    from .data import profile as profile
     from .data.dataset import Dataset as Dataset
     from .data.splits import Split as Split
     from .data.splits import stream as stream
@@ -84,6 +85,7 @@ _HOMES = {
     "Metric": "stats.metrics",
     "Prediction": "stats.metrics",
     "proportion": "stats.intervals.fitted",
+    "profile": "data.profile",
     "load": "runs.run",
 }
 __all__ = list(_HOMES)
@@ -93,7 +95,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'errbar' has no attribute '{name}'")
     home = importlib.import_module(f".{_HOMES[name]}", __name__)
-    return getattr(home, name, home)  # `plots`, `search` and `wording` are modules
+    return getattr(home, name, home)  # some names are modules
 
 
 def __dir__() -> list[str]:

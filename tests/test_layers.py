@@ -17,7 +17,7 @@ OFFERED = {
     *("Result", "Answer", "Headline", "Finding", "Interval", "Plot"),
     *("Procedure", "Trial", "Evaluation", "Prediction", "Split", "Dataset", "Model", "Metric", "proportion"),
     *("InputError", "RunError", "suggest", "check_values", "fit", "stream"),
-    *("plots", "wording", "search", "OutOfBag"),
+    *("plots", "profile", "wording", "search", "OutOfBag"),
 }
 #: What docs/forecast.md and the page of oob_search document.
 ELSEWHERE = {"errbar.stats.forecast": {"fit_curve", "Curve"}, "errbar": {"SubspaceForest"}}

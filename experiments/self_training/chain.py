@@ -46,4 +46,4 @@ def _first(model: Model, trial: "errbar.Trial") -> Prediction:
 
 
 def _scores(trial: "errbar.Trial", prediction: Prediction) -> list[float]:
-    return [trial.score(prediction, metric) for metric in (trial.metric, *CLASSIC)]
+    return [trial.score(prediction), *(trial.score(prediction, name) for name in CLASSIC)]

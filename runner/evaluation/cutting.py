@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from .. import engines
 from ..data.dataset import Dataset
@@ -68,22 +68,19 @@ def training_rows(data: Dataset, design: Design) -> list[int]:
 
 def total_seconds(data: Dataset, procedures: Sequence[Model | Procedure], design: Design) -> float:
     counts = Counter(training_rows(data, design))
-    return sum(
-        n * fits_of(p) * _fit_seconds(model_of(p), data, rows)
-        for rows, n in counts.items()
-        for p in procedures
-    )
+    return sum(n * sum(_costs(data, procedures, design, rows)) for rows, n in counts.items())
+
+
+def _costs(data: Dataset, procedures: Sequence[Model | Procedure], design: Design, rows: int) -> list[float]:
+    """The seconds of each procedure on one draw of this many rows."""
+    scoring = _TEST_ROW * design.test * len(data.pool) / data.size_of(data.pool)
+    return [scoring + fits_of(each) * _fit_seconds(model_of(each), data, rows) for each in procedures]
 
 
 def cut(data: Dataset, procedures: Sequence[Model | Procedure], design: Design, needs: Needs) -> list[Cut]:
     """Runs of draws with all procedures; a draw that fills several batches has them dealt among those."""
     everyone, groups = list(range(len(procedures))), families(procedures, data, needs)
-    scoring = _TEST_ROW * design.test * len(data.pool) / data.size_of(data.pool)
-
-    @cache
-    def costs(rows: int) -> list[float]:
-        return [scoring + fits_of(each) * _fit_seconds(model_of(each), data, rows) for each in procedures]
-
+    costs = cache(partial(_costs, data, procedures, design))
     sizes = training_rows(data, design)
     totals = {rows: sum(costs(rows)) for rows in set(sizes)}
     # A small stage is still cut several times, in case its models are far slower than these guesses.

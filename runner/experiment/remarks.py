@@ -50,12 +50,8 @@ class Remarks:
             return
         counts = [("rows", len(split.test), len(data.pool))]
         for code, label in enumerate(data.classes if data.stratify else ()):
-            counts.append(
-                (
-                    f"rows of '{label}'",
-                    *(int(np.sum(data.y[rows] == code)) for rows in (split.test, data.pool)),
-                )
-            )
+            tested, total = (int(np.sum(data.y[rows] == code)) for rows in (split.test, data.pool))
+            counts.append((f"rows of '{label}'", tested, total))
         for what, tested, total in counts:
             if abs(tested - (promised := data.test_size * total)) > max(_UNEVEN * promised, 2):
                 whole = "groups" if data.group else "sets of identical rows"

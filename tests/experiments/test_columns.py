@@ -23,11 +23,13 @@ def table(n=1500, idle=3, seed=0):
 def test_losses_are_those_of_a_refit_loop_on_the_same_splits():
     frame = table(400)
     found = errbar.run(STUDY, data=frame).tables["columns"].set_index("column")["loss"]
-    kept = errbar.run(STUDY, ["experiment=compare", "models=[linear,baseline]"], data=frame).predictions
+    kept = errbar.run(
+        STUDY, ["experiment=compare", "experiment.repeats=10", "models=[linear,baseline]"], data=frame
+    ).predictions
     tests = [part["row"].to_numpy() for _, part in kept.query("model == 'linear'").groupby("repeat")]
 
     def score(*dropped):
-        X, guesses = frame.drop(columns=["y", *dropped]), np.empty((2, len(frame)))
+        X, guesses = frame.drop(columns=["y", *dropped]), np.empty((1, len(frame)))
         for repeat, test in enumerate(tests):
             guesses[repeat // 10, test] = (
                 LinearRegression().fit(X.drop(test), frame["y"].drop(test)).predict(X.iloc[test])

@@ -60,7 +60,10 @@ def test_regression_equals_a_plain_pipeline_fitted_on_the_training_rows():
     whole = make_pipeline(StandardScaler(), LinearRegression()).fit(train, y_train)
     reduced = make_pipeline(StandardScaler(), PCA(0.8), LinearRegression()).fit(train, y_train)
     expected = [root_mean_squared_error(y_test, each.predict(test)) for each in (whole, reduced)]
-    tables, count = run("data=diabetes", "experiment.variance=0.8").tables, reduced[1].n_components_
+    tables, count = (
+        run("data=diabetes", "models=linear", "experiment.variance=0.8").tables,
+        reduced[1].n_components_,
+    )
     assert tables["scores"]["score"].tolist() == pytest.approx(expected)
     assert tables["scores"]["components"][1] == count
     assert tables["components"]["explained"][:count].tolist() == pytest.approx(

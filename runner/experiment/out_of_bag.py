@@ -9,7 +9,8 @@ from ..data.splits import Split
 from ..engines.trees.out_of_bag import Search, Setting, group_settings
 from ..errors import InputError, RunError
 from ..evaluation.evaluation import Evaluation
-from ..evaluation.procedure import Procedure, Trial
+from ..evaluation.procedure import Procedure
+from ..evaluation.trial import Trial
 from ..models.model import Model
 from ..stats.choice import first_best
 from ..stats.intervals.interval import Interval

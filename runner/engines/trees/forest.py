@@ -9,7 +9,7 @@ import numpy as np
 from . import grower
 from .compiling import noticed
 from .ranks import Ranked
-from .walk import BLOCK, NODE, Grove, add_votes
+from .walk import NODE, Grove, Walk, add_votes
 from .work import Rules, Target, make_work
 
 NO_LIMIT = 2**31
@@ -43,15 +43,14 @@ class Forest:
         self, X: np.ndarray, sums: np.ndarray, trees: range, voters: np.ndarray | None = None
     ) -> None:
         """Add these trees' votes to `sums`. `voters`, all trees by rows, says who votes on which row."""
-        X, room = np.require(X, np.float64, ["C", "W", "E"]), np.empty((3, BLOCK), np.uint32)
+        columns, walk = np.require(X.T, np.float64, ["C", "W", "E"]), Walk.of(len(X))
         voters = np.empty((self.n_trees, 0), bool) if voters is None else np.ascontiguousarray(voters)
         with noticed():
             for first, grove in self._numbered():
                 start, stop = max(trees.start, first), min(trees.stop, first + len(grove.roots))
                 if start < stop:
-                    add_votes(
-                        grove, np.arange(start, stop) - first, self.depth, X, voters[start:stop], room, sums
-                    )
+                    own = np.arange(start, stop) - first
+                    add_votes(grove, own, self.depth, columns, voters[start:stop], walk, sums)
 
     def running_votes(self, X: np.ndarray, stops: Iterable[int], *, out_of_bag: bool) -> Iterator[np.ndarray]:
         """The mean vote of each rising number of trees.
@@ -60,6 +59,7 @@ class Forest:
         without a vote gets NaN.
         """
         voters = self.left_out() if out_of_bag else np.ones((self.n_trees, len(X)), bool)
+        X = np.asfortranarray(X)
         sums, counts, done = np.zeros((len(X), self.width)), np.zeros(len(X)), 0
         for stop in stops:
             self.add_votes(X, sums, range(done, stop), voters)

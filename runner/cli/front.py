@@ -95,6 +95,10 @@ def _prepare_streams() -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys.orig_argv[1:3]:
+        # In a bare C locale Python could not so much as name größe.csv.
+        os.environ["PYTHONUTF8"] = "1"
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Every task runs on one thread. Saying so before NumPy loads spares it from starting more.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # joblib's helper process clears up after killed workers, and need not say so.

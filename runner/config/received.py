@@ -35,8 +35,10 @@ def received(config: Tree, record: Tree, folder: Path, given: Collection[str], c
         config = config | {"backend": "local", "scheduler": None}
         if "backend" not in given:
             _say_once(f"{folder.name} runs on this machine. To use a Dask cluster, add scheduler=ADDRESS.")
-    at_home = os.path.realpath(str(config.get("output_dir"))) == os.path.realpath(_home(folder, record))
-    return config | {"plugins": []} | ({} if at_home else {"output_dir": str(Path("outputs").absolute())})
+    home = os.path.realpath(_home(folder, record))
+    if home != os.path.realpath(str(config.get("output_dir"))) or not os.access(home, os.W_OK):
+        config = config | {"output_dir": str(Path("outputs").absolute())}
+    return config | {"plugins": []}
 
 
 def naming_plugins(folders: list[str]) -> str:

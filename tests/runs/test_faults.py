@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from made_up import customers
 from threadpoolctl import threadpool_info
 
 import errbar
@@ -285,3 +286,11 @@ mine, theirs = (each["value"] for each in run.answers["headlines"])
 assert pool.Pool._warm and mine == theirs > 0.9
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
+def test_names_and_labels_are_read_alike_in_a_c_locale():
+    customers(80).replace({"Yes": "sí"}).to_csv("größe.csv", index=False)
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    args = ["check", "data.path=größe.csv", "data.target=y", "data.positive=sí", "models=[logistic]"]
+    out = command(*args, stdout=subprocess.PIPE, env=ascii_only).communicate(timeout=90)[0]
+    assert "größe.csv" in out.decode() and "positive 'sí'" in out.decode()

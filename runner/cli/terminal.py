@@ -12,30 +12,32 @@ import pandas as pd
 from ..errors import RunError, notify
 from ..read.finding import Finding
 from ..report import table_text
-from ..report.opening import who_says
+from ..report.opening import summaries, who_says
 from ..report.wording import listed
 from ..runs.run import Run
 from ..store.folder import Folder
-from ..store.result import Result
+from ..store.result import Answer, Result, load_result
 from .columns import aligned, printable
 
 MAX_ROWS, MAX_ANSWERS = 40, 12
 
 
 def show_run(run: Run) -> None:
-    result = run.result
-    for finding, where in _findings(run):
+    result, jobs = run.result, _complete(run)
+    for finding, where in _findings(jobs):
         notify(_wrapped(f"{finding.severity.capitalize()}{where}: {finding.text}", sys.stderr))
-    if questions := result.facts.get("questions") if run.folder.is_sweep else None:
-        for each in questions:
-            _say(each["heading"])
-            _say(each["decision"], indent="  ")
-    else:
-        _show_answers(result)
-    if summaries := list(filter(None, (each.answers["facts"].get("summary") for each in _complete(run)))):
+    if result.decision:
+        _say(result.decision)
         print()
-        for summary in list(dict.fromkeys(summaries))[:MAX_ANSWERS]:
-            _say(summary)
+    questions = result.facts.get("questions", []) if run.folder.is_sweep else []
+    for each in questions:
+        _show_answers(each["heading"], jobs[str(each["job"])].answers)
+    if not questions:
+        _show_answers(result.question, result.answers)
+    if lines := summaries(list(jobs.values()))[:MAX_ANSWERS]:
+        print()
+        for line in lines:
+            _say(line)
     for name in _main_tables(run):
         print()
         _show_table(result.tables[name])
@@ -58,17 +60,14 @@ def sweep_shown(folder: Folder) -> Iterator[None]:
     show_run(Run(folder))
 
 
-def _show_answers(result: Result) -> None:
-    if result.decision:
-        _say(result.decision)
-        print()
-    _say(result.question)
-    for each in result.answers[:MAX_ANSWERS]:
+def _show_answers(heading: str, answers: Sequence[Answer]) -> None:
+    _say(heading)
+    for each in answers[:MAX_ANSWERS]:
         verdict = f"{each.answer.capitalize()}. " if each.answer else ""
         about = each.about if each.about.endswith("?") else f"{each.about}:"
         _say(f"{about} {verdict}{each.text}", indent="  ")
-    if len(result.answers) > MAX_ANSWERS:
-        _say(f"and {len(result.answers) - MAX_ANSWERS:,} more answers", indent="  ")
+    if len(answers) > MAX_ANSWERS:
+        _say(f"and {len(answers) - MAX_ANSWERS:,} more answers", indent="  ")
 
 
 def _main_tables(run: Run) -> list[str]:
@@ -84,17 +83,20 @@ def _show_table(table: pd.DataFrame) -> None:
         print(f"and {len(table) - MAX_ROWS:,} more rows")
 
 
-def _complete(run: Run) -> Sequence[Run]:
-    return [job for job in run.jobs if job.record["status"] == "complete"] if run.folder.is_sweep else [run]
-
-
-def _findings(run: Run) -> list[tuple[Finding, str]]:
-    """Each finding, warnings first, and the jobs that have it where not all do."""
+def _complete(run: Run) -> dict[str, Result]:
+    """The results of a sweep's finished jobs, by their numbers. A run is like a sweep of one."""
     if not run.folder.is_sweep:
-        return [(finding, "") for finding in run.result.findings]
-    jobs = _complete(run)
-    found = who_says({job.path.name: [Finding(**each) for each in job.answers["findings"]] for job in jobs})
-    first = sorted(found, key=lambda finding: finding.severity != "warning")[:MAX_ANSWERS]
+        return {"": run.result}
+    done = [job for job in run.folder.jobs() if job.record["status"] == "complete"]
+    return {job.path.name: load_result(job, with_tables=False) for job in done}
+
+
+def _findings(jobs: dict[str, Result]) -> list[tuple[Finding, str]]:
+    """Each finding, warnings first, and the jobs that have it where not all do."""
+    found = who_says({number: result.findings for number, result in jobs.items()})
+    first = sorted(found, key=lambda finding: finding.severity != "warning")[
+        : MAX_ANSWERS if len(jobs) > 1 else None
+    ]
     return [
         (each, f" (job{'s' if found[each][1:] else ''} {listed(found[each])})" if found[each] else "")
         for each in first

@@ -36,6 +36,15 @@ def meanings(results: Sequence[Result]) -> list[str]:
     ]
 
 
+def summaries(results: Sequence[Result]) -> list[str]:
+    """A few sentences on each table. What several jobs say of one table is said once."""
+    said: dict[str, dict[str, None]] = {}
+    for summary in filter(None, (result.facts.get("summary") for result in results)):
+        table, _, nothing = summary.rpartition(" Doing nothing")
+        said.setdefault(table, {})[f" Doing nothing{nothing}" if table else summary] = None
+    return [table + "".join(rest) for table, rest in said.items()]
+
+
 def gist(finding: Finding) -> str:
     """A finding's first sentence, unless that speaks of settings."""
     first = sentences(finding.text)[0]

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,12 +13,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from ..config.tree import Tree
 from ..read.finding import Finding
 from ..store.folder import Folder
-from ..store.result import Result, edited_tables, table_file
+from ..store.result import Result, edited_tables, load_table, table_file
 from ..store.tables import to_csv
 from . import opening, parcel
-from .figures import stored_figures
+from .figures import CAPTIONS, stored_figures
 from .latex import LATEX_FILE
-from .page_tables import blocks, score_grid
+from .page_tables import Block, blocks, score_grid
 from .paths import LocalPaths, input_paths
 from .wording import listed
 
@@ -30,8 +30,9 @@ MAILABLE_BYTES = 7_000_000
 class Part:
     """A run, a sweep or one of its jobs."""
 
-    result: Result
     folder: Folder
+    #: A job's comes without its tables, most of which the page holds only as files.
+    result: Result
     #: A job's swept values, and those as one line.
     swept: Tree = field(default_factory=dict)
     label: str = ""
@@ -39,6 +40,19 @@ class Part:
     @cached_property
     def config(self) -> Tree:
         return self.folder.read_config()
+
+    @cached_property
+    def record(self) -> Tree:
+        return self.folder.record
+
+    @cached_property
+    def captions(self) -> dict[str, str]:
+        """Each table's caption."""
+        if self.result.tables:
+            return {name: self.result.captions.get(name, "") for name in self.result.tables}
+        return {
+            name: each["caption"] for name, each in self.folder.read_json("answers.json")["tables"].items()
+        }
 
     @property
     def number(self) -> str:
@@ -59,7 +73,7 @@ def write_page(whole: Part, jobs: Sequence[Part] = ()) -> None:
         whole=_section(whole, paths),
         grid=score_grid(whole.result) if jobs and "ranking" in whole.result.facts else None,
         jobs=_job_sections(jobs, paths),
-        summaries=list(dict.fromkeys(filter(None, (run.result.facts.get("summary") for run in runs)))),
+        summaries=opening.summaries([run.result for run in runs]),
         findings=sorted(findings, key=lambda pair: pair[0].severity != "warning"),
         gist=opening.gist,
         sentences=opening.sentences,
@@ -106,7 +120,7 @@ def _data_name(config: Tree, paths: LocalPaths) -> str:
 
 def _needs(runs: Sequence[Part], paths: LocalPaths) -> dict[str, Any]:
     """What a reader must have beside the page to run it again."""
-    records = [run.folder.record for run in runs]
+    records = [run.record for run in runs]
     return {
         "files": list(dict.fromkeys(paths.names[path] for run in runs for path in input_paths(run.config))),
         "plugins": list(dict.fromkeys(name for record in records for name in record["plugins"])),
@@ -120,7 +134,7 @@ def _job_sections(jobs: Sequence[Part], paths: LocalPaths) -> list[dict[str, Any
         is_whole = size < MAILABLE_BYTES
         section = _section(job, paths, is_whole=is_whole)
         size += sum(len(each["address"]) for each in (*section["figures"], *section["tables"]))
-        sections.append(section | {"number": job.number, "label": job.label, "is_whole": is_whole})
+        sections.append(section | {"number": job.number, "label": job.label})
     return sections
 
 
@@ -130,11 +144,12 @@ def _section(part: Part, paths: LocalPaths, *, is_whole: bool = True) -> dict[st
         {"address": f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}", "caption": caption}
         for svg, caption in (stored_figures(folder) if is_whole else ())
     ]
-    study = "" if folder.is_sweep else parcel.study_text(part.config, folder.record, paths)
+    study = "" if "sweep" in part.record else parcel.study_text(part.config, part.record, paths)
     return {
         "result": replace(result, decision=opening.decision_of(result)),
         "figures": figures,
-        "tables": [_table(part, name, paths) for name in result.tables if is_whole],
+        "is_drawn": is_whole and folder.has(CAPTIONS),
+        "tables": [_table(part, name, paths) for name in part.captions if is_whole],
         "study": study,
         "study_address": _address("text/yaml", study),
         "latex_address": _address("text/x-tex", folder.read(LATEX_FILE)) if folder.has(LATEX_FILE) else "",
@@ -142,18 +157,21 @@ def _section(part: Part, paths: LocalPaths, *, is_whole: bool = True) -> dict[st
 
 
 def _table(part: Part, name: str, paths: LocalPaths) -> dict[str, Any]:
-    table, folder = part.result.tables[name], part.folder
+    """Its cells are worked out only if the page shows them."""
+
+    def shown() -> tuple[int, list[Block]]:
+        table = part.result.tables[name] if part.result.tables else load_table(part.folder, name)
+        if "sweep" in part.record:
+            table = table.apply(lambda column: column.map(lambda cell: paths.names.get(cell, cell)))
+        return len(table), blocks(table)
+
     # A sweep that 0.1.0 stored has tables that are worked out for the page alone.
-    content = (
-        parcel.stored_table(folder, name, paths) if folder.has(table_file(folder, name)) else to_csv(table)
-    )
-    if folder.is_sweep:
-        table = table.apply(lambda column: column.map(lambda cell: paths.names.get(cell, cell)))
+    is_stored = not part.result.tables or part.folder.has(table_file(part.folder, name))
+    content = parcel.stored_table(part.folder, name, paths) if is_stored else to_csv(part.result.tables[name])
     return {
         "name": name,
-        "caption": part.result.captions.get(name, ""),
-        "length": len(table),
-        "blocks": partial(blocks, table),
+        "caption": part.captions[name],
+        "shown": shown,
         "address": _address("text/csv", content),
     }
 

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -110,9 +111,10 @@ def log_axis(axes: "Axes", ticks: ArrayLike, most: int = 6) -> None:
 
 def labelled_rows(labels: Sequence[object], xlabel: str, room: float = 1) -> tuple["Figure", "Axes"]:
     """Empty axes with a row for each label, at y = 0, 1, ... from the top, each `room` lines or more high."""
-    names = [wrap(label, 22, 4) for label in labels]
-    lines = max(room, *(name.count("\n") + 1 for name in names))
-    made, axes = figure(height=0.9 + len(names) * (0.16 + 0.16 * lines))
+    names = [wrap(label, 22, 4 if len(labels) <= 6 else 2) for label in labels]
+    heights = [name.count("\n") + 1 for name in names]
+    lines = max(room, *((above + below) / 2 for above, below in pairwise([1, *heights, 1])))
+    made, axes = figure(height=0.9 + len(names) * (0.12 + 0.16 * lines))
     axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=wrap(xlabel, 32))
     axes.locator_params(axis="x", nbins=4)

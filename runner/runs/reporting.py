@@ -22,6 +22,8 @@ from .sweep_table import job_label, named_cells, sweep_result
 
 #: In a sweep of up to this many jobs, each job also gets a page and PNG figures of its own.
 DETAILED_JOBS = 4
+#: A job's figures take a tenth of a second. In a sweep of more jobs than this, only a slow job pays for them.
+DRAWN_JOBS, SLOW_SECONDS = 24, 1.0
 
 
 def get_ready_to_draw(config: Config) -> None:
@@ -43,7 +45,11 @@ def report_run(folder: Folder, experiment: Experiment | None) -> None:
     result = load_result(folder)
     if experiment is not None:
         save_figures(folder, lambda: experiment.figures(result))
-    write_page(Part(result, folder))
+    write_page(Part(folder, result))
+
+
+def is_worth_drawing(seconds: float, jobs: int) -> bool:
+    return jobs <= DRAWN_JOBS or seconds >= SLOW_SECONDS
 
 
 @standby.delegated
@@ -58,19 +64,21 @@ def draw_job(folder: Folder, experiment: Experiment) -> None:
 
 
 @standby.delegated
-def report_sweep(folder: Folder, plugins: Sequence[str] = ()) -> None:
+def report_sweep(folder: Folder) -> None:
     swept, overview = _swept(folder), load_result(folder)
     if not overview.decision:  # 0.1.0 stored no conclusions
         overview = sweep_result(folder, swept)
-    named, jobs = named_cells(swept), []
-    for job in folder.jobs():
-        if job.record["status"] == "complete":
-            if not job.has(CAPTIONS) and (experiment := _stored_experiment(job, plugins)):
-                draw_job(job, experiment)
-            values = named[int(job.path.name)]
-            jobs.append(Part(load_result(job), job, values, job_label(values)))
+    named = named_cells(swept)
+    jobs: list[Part] = []
+    best = set(overview.tables["best"]["job"]) if "best" in overview.tables else set()
+    for job in (job for job in folder.jobs() if job.record["status"] == "complete"):
+        number = int(job.path.name)
+        is_wanted = number in best or not jobs or len(swept) <= DRAWN_JOBS
+        if is_wanted and not job.has(CAPTIONS) and (experiment := _stored_experiment(job, ())):
+            draw_job(job, experiment)
+        jobs.append(Part(job, load_result(job, with_tables=False), named[number], job_label(named[number])))
     save_figures(folder, lambda: sweep_figures(overview, named))
-    write_page(Part(overview, folder), jobs)
+    write_page(Part(folder, overview), jobs)
 
 
 def redraw(folder: Folder, plugins: Sequence[str] = ()) -> None:
@@ -85,7 +93,7 @@ def redraw(folder: Folder, plugins: Sequence[str] = ()) -> None:
                 redraw(job, plugins)
             elif experiment := _stored_experiment(job, plugins):
                 draw_job(job, experiment)
-        report_sweep(folder, plugins)
+        report_sweep(folder)
 
 
 def _swept(folder: Folder) -> dict[int, Tree]:

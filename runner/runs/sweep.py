@@ -21,7 +21,7 @@ from .execute import alive, create_folder, execute, open_pool, opening_files, op
 from .expectation import announce
 from .loader import Loader
 from .plan import Plan, make_plan
-from .reporting import DETAILED_JOBS, draw_job, report_sweep
+from .reporting import DETAILED_JOBS, draw_job, is_worth_drawing, report_sweep
 from .sweep_table import job_label, save_sweep
 from .verify import check_unchanged
 
@@ -147,8 +147,10 @@ def run_job(plan: Plan, folder: Folder, swept: Tree, pool: Pool, *, of: int | No
         notify(f"Job {folder.path.name}: {job_label(swept)}")
     if folder.record["status"] != "complete":
         with suppress(InputError, RunError):
+            started = time.perf_counter()
             execute(plan, folder, pool, report=plan.config.report and detailed, show_progress=detailed)
-            if plan.config.report and not detailed:
+            seconds, count = time.perf_counter() - started, of or int(folder.path.name) + 1
+            if plan.config.report and not detailed and is_worth_drawing(seconds, count):
                 draw_job(folder, plan.experiment)
 
 

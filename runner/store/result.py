@@ -124,6 +124,10 @@ def table_file(folder: Folder, name: str) -> str:
     return "sweep.csv" if name == "sweep" and folder.is_sweep else f"tables/{name}.csv"
 
 
+def load_table(folder: Folder, name: str) -> pd.DataFrame:
+    return _read_table(folder, name, folder.read_json("answers.json")["tables"][name]["text_columns"])
+
+
 def _read_table(folder: Folder, name: str, text_columns: Sequence[str]) -> pd.DataFrame:
     content = folder.read(file := table_file(folder, name))
     with folder.reading(file):

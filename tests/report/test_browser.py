@@ -111,7 +111,7 @@ def test_a_wide_table_prints_whole(visit, sweep):
     result = load_result(folder)
     result.tables["wide"] = pd.DataFrame({f"a_long_column_name_{j}": [-123456.7 - j] * 30 for j in range(40)})
     folder.update(tables=save_result(folder, result))
-    write_page(Part(result, folder))
+    write_page(Part(folder, result))
     page = visit(folder.path, viewport={"width": 680, "height": 900})  # A4, less its margins
     page.emulate_media(media="print")
     edges = page.evaluate(

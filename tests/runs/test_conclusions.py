@@ -1,7 +1,9 @@
 """What a sweep says that it found."""
 
+import io
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from scipy import stats
 
 from errbar import Answer, Headline, Result
 from errbar.report.sweep_figures import sweep_figures
+from errbar.runs import reporting
 from errbar.runs.conclusions import conclude
 from errbar.runs.conclusions.jobs import Finished
 
@@ -137,6 +140,20 @@ def test_a_sweep_over_experiments_is_one_page_of_questions(cli):
     for job in run.jobs:
         assert page.text.index(job.answers["decision"]) < page.text.index(run.jobs[0].result.answers[0].text)
         assert {path.read_bytes() for path in job.path.glob("figures/*.svg")} <= set(page.figures)
+
+
+def test_a_long_sweep_of_quick_jobs_draws_the_rest_on_request(cli, monkeypatch):
+    monkeypatch.setattr(reporting, "DRAWN_JOBS", 4)
+    monkeypatch.setattr(reporting, "SLOW_SECONDS", np.inf)
+    run = swept(cli, "study=demo", *QUICK, "models=logistic", "models.logistic.C=1e-5,1e-4,1e-3,1e-2,1")
+    drawn = {int(job.path.name) for job in run.jobs if (job.path / "figures").exists()}
+    assert drawn == {0, run.tables["best"]["job"][0]}
+    page = Page(run.path / "report.html")
+    assert page.text.count("figures are left out") == 5 - len(drawn)
+    zipfile.ZipFile(io.BytesIO(page.downloads["run.zip"])).extractall("unpacked")
+    assert cli("report", "unpacked/1").status == 0 and Page("unpacked/1/report.html").figures
+    assert cli("report", run.path).status == 0
+    assert "figures are left out" not in Page(run.path / "report.html").text
 
 
 def test_five_models_over_six_tables_are_ranked_as_scipy_ranks_them(cli):

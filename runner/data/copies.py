@@ -7,6 +7,8 @@ from .dataset import Rows
 
 _BLOCK_CELLS = 2**16
 _ASKED = 20_000
+#: Rows whose hashes begin with the bits of a repeated hash are compared in full.
+_SLOTS, _SLOT_SHIFT = 2**22, 64 - 22
 #: A record far outnumbers the usual one at 2% of the rows, but at no under 10 and no over 50 times its size.
 _COMMON_SHARE, _COMMON_TIMES = 0.02, (10, 50)
 
@@ -25,12 +27,23 @@ def identical_rows(X: NDArray[np.float64]) -> Rows | None:
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(shared):
         return None
-    suspects = np.flatnonzero(np.isin(hashes, shared))
+    slots = np.zeros(_SLOTS, dtype=bool)
+    slots[shared >> _SLOT_SHIFT] = True
+    suspects = np.flatnonzero(slots[hashes >> _SLOT_SHIFT])
     rows = _bits(X[suspects]).view(f"V{8 * X.shape[1]}").ravel()
     _, first, inverse = np.unique(rows, return_index=True, return_inverse=True)
     originals = np.arange(len(X))
     originals[suspects] = suspects[first][inverse]
-    return np.unique(originals, return_inverse=True)[1]
+    return _numbered(originals)
+
+
+def _numbered(originals: Rows) -> Rows:
+    """From each row's first identical row to numbers 0, 1, 2 ... in order of appearance."""
+    return (np.cumsum(originals == np.arange(len(originals))) - 1)[originals]
+
+
+def count_records(copies: Rows) -> int:
+    return int(np.count_nonzero(np.bincount(copies)))
 
 
 def _bits(block: NDArray[np.float64]) -> NDArray[np.uint64]:
@@ -86,9 +99,9 @@ def _a_label(copies: Rows, y: np.ndarray, labelled: np.ndarray) -> NDArray[np.fl
 
 def set_apart(copies: Rows, alone: NDArray[np.bool_]) -> Rows | None:
     """`copies` with these rows standing alone. None if no two rows are left together."""
-    first = np.unique(copies, return_index=True)[1][copies]
-    kept, numbers = np.unique(np.where(alone, np.arange(len(copies)), first), return_inverse=True)
-    return numbers if len(kept) < len(copies) else None
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(copies), prepend=-1))[copies]
+    numbers = _numbered(np.where(alone, np.arange(len(copies)), first))
+    return numbers if numbers.max() + 1 < len(numbers) else None
 
 
 def tie(groups: Rows | None, copies: Rows | None) -> Rows | None:

@@ -12,7 +12,15 @@ from ..read.settings import DataSettings
 from ..read.stack import Parts, Stack
 from ..read.table import Notes
 from ..read.words import counted, quoted
-from .copies import chance_explains, identical_rows, set_apart, tie, very_common, with_several_labels
+from .copies import (
+    chance_explains,
+    count_records,
+    identical_rows,
+    set_apart,
+    tie,
+    very_common,
+    with_several_labels,
+)
 from .dataset import Rows, no_rows
 from .features import Features
 from .target import Target
@@ -98,7 +106,7 @@ def _copies(
         return None
     if settings.duplicates is None and (copies := _true_copies(features, copies, target, notes)) is None:
         return None
-    if repeats_in_pool := len(pool) - len(np.unique(copies[pool])):
+    if repeats_in_pool := len(pool) - count_records(copies[pool]):
         notes.find(
             "duplicates",
             f"In {repeats_in_pool:,} of {len(pool):,} rows the features repeat an earlier row's. "
@@ -116,13 +124,13 @@ def _true_copies(features: Features, copies: Rows, target: Target, notes: Notes)
     asked = [plain, plain & ~common] if common.any() else [plain]
     if (plain & repeated).any() and all(chance_explains(X, copies, np.flatnonzero(rows)) for rows in asked):
         by_chance = plain
-        repeats = counted(int(plain.sum()) - len(np.unique(copies[plain])), "repeated row")
+        repeats = counted(int(plain.sum()) - count_records(copies[plain]), "repeated row")
         notes.step(f"Chance explains {repeats}, so they stand alone; data.duplicates overrules.")
         if plain.all():
             return None
     frequent = (common | with_several_labels(copies, target.y, target.labelled)) & ~by_chance
     if frequent.any():
-        records = counted(len(np.unique(copies[frequent])), "record")
+        records = counted(count_records(copies[frequent]), "record")
         notes.step(
             f"{frequent.sum():,} rows share {records} with several labels, or far more rows than usual. They "
             "are frequent cases and not copies, so they stand alone; data.duplicates=together overrules."

@@ -1,6 +1,10 @@
-"""How often errbar's 95% intervals hold the truth, and how often its tests cry wolf.
+"""How often errbar's 95% intervals hold the truth, and how often its verdicts are right.
 
-uv run python benchmarks/coverage_study.py [--trials 200] [--only curve compare null] [--csv FILE]
+    ERRBAR_DATA=folder uv run python benchmarks/coverage_study.py [--jobs 2]
+
+It writes a line for each cell to benchmarks/coverage.csv, and prints the tables of docs/intervals.md and
+docs/forecast.md. `--tables` only prints them, from that file. To try a change, give another `--csv` with
+`--only` or `--scale`.
 """
 
 import argparse
@@ -8,140 +12,106 @@ import re
 import sys
 import time
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import sklearn
-from coverage_cases import CASES, Printed, compared
-from coverage_truth import naive_t
-from coverage_world import SCENARIOS, Scenario
+from coverage_scenarios import PARTS
+from coverage_tables import print_tables
+from coverage_trials import Printed
+from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from errbar.errors import InputError, RunError
-
-LEAST_COVERAGE, MOST_WIDTH = 0.92, 1.5
-#: Tables of 5,000 rows get this many times fewer trials, and tests of equal models this many times more.
-FEWER, MORE = 4, 10
-#: The scenario, whether it has a test file, and whether the models are trees.
-NULLS = [
-    (Scenario(100, 50), False, False),
-    (Scenario(100, 50, 5), False, False),
-    (Scenario(500, 5), False, False),
-    (Scenario(500, 5, 5), False, False),
-    (Scenario(100, 50), False, True),
-    (Scenario(100, 50), True, False),
-    (Scenario(500, 50, 10, uneven=True), False, False),
-    (Scenario(500, 50, 10, uneven=True), True, False),
-]
+from errbar import InputError, RunError
 
 
-def measure(name: str, scenario: Scenario, trials: int, seed: int) -> Iterator[dict[str, object]]:
-    rng = np.random.default_rng([seed, zlib.crc32(f"{name} {scenario}".encode())])
-    printed: list[Printed] = []
-    for trial in range(trials):
-        with suppress(InputError, RunError):  # a refusal prints no interval, and is counted as such
-            printed += CASES[name].trial(scenario, rng, trial)
-    for (interval, model), own in pd.DataFrame(printed).groupby(["interval", "model"], sort=False):
-        yield {"interval": interval, "scenario": str(scenario), "model": model} | judge(own, trials)
+def measure(name: str, number: int, scale: float, seed: int) -> pd.DataFrame:
+    """The cells of one scenario of a part."""
+    part, scenario, started = PARTS[name], PARTS[name].scenarios[number], time.process_time()
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode()), number])
+    trials, printed = max(round(scenario.trials * scale), 2), []
+    with threadpool_limits(1):
+        for trial in range(trials):
+            with suppress(InputError, RunError):  # a refusal prints no interval, and is counted as withheld
+                printed += [(trial, *each) for each in part.trial(scenario, rng, trial)]
+    lines = pd.DataFrame(printed, columns=["trial", *Printed._fields])
+    if not part.fitted:
+        lines["truth"] = lines.groupby(["interval", "model", "metric", "member"])["truth"].transform("mean")
+    cells = [
+        {"part": name, "interval": interval, "world": str(scenario.world), "rows": scenario.rows}
+        | {"model": model, "metric": metric}
+        | coverage(own, trials)
+        | verdicts(own, either_way=interval == "difference")
+        for (interval, model, metric), own in lines.groupby(["interval", "model", "metric"], sort=False)
+    ]
+    seconds = time.process_time() - started
+    print(f"{name}; {scenario.world}; {scenario.rows} rows: {seconds:.1f} s for {trials}", file=sys.stderr)
+    return pd.DataFrame(cells)
 
 
-def judge(printed: pd.DataFrame, trials: int) -> dict[str, float]:
-    """`width` is the mean width over that of the narrowest estimate ± constant that holds 95% of truths."""
-    printed = printed.dropna(subset=["low", "high"])
-    estimate, (naive_low, naive_high) = printed["estimate"], np.array(printed["naive"].tolist()).T
-    truth = printed["truth"].fillna((estimate.sum() - estimate) / (len(estimate) - 1))
+def coverage(lines: pd.DataFrame, trials: int) -> dict[str, float]:
+    """`width` is the median width over that of the narrowest estimate ± constant that holds 95% of truths.
+
+    A family of intervals holds in a trial if all its members do, and has no width to compare.
+    """
+    lines = lines.dropna(subset=["low", "high", "truth"])
+    held = lines["truth"].between(lines["low"], lines["high"]).groupby(lines["trial"]).all()
+    if not len(held):
+        return {"trials": 0, "withheld": trials}
+    needed = 2 * np.quantile(abs(lines["estimate"] - lines["truth"]), 0.95, method="weibull")
+    comparable = needed > 0 and len(held) == len(lines) >= 19
     return {
-        "trials": len(printed),
-        "withheld": trials - len(printed),
-        "coverage": truth.between(printed["low"], printed["high"]).mean(),
-        "error": np.sqrt(0.95 * 0.05 / len(printed)),
-        "naive": truth.between(naive_low, naive_high).mean(),
-        "width": (printed["high"] - printed["low"]).mean()
-        / (2 * np.quantile(abs(estimate - truth), 0.95, method="weibull")),
+        "trials": len(held),
+        "withheld": trials - len(held),
+        "truth": lines["truth"].mean() if len(held) == len(lines) else np.nan,
+        "coverage": held.mean(),
+        "error": np.sqrt(0.95 * 0.05 / len(held)),
+        "width": (lines["high"] - lines["low"]).median() / needed if comparable else np.nan,
     }
 
 
-def rejections(
-    scenario: Scenario, test_file: bool, tree: bool, other: list[int], trials: int, seed: int
-) -> dict[str, object]:
-    """How often compare gives p < 0.05 for a model on columns 0 and 2 against one on the `other` two."""
-    rng, kind = np.random.default_rng([seed, zlib.crc32(str(scenario).encode())]), "coverage_world.OnColumns"
-    models = {label: {"kind": kind, "columns": c, "tree": tree} for label, c in (("a", [0, 2]), ("b", other))}
-    p, naive = [], []
-    for trial in range(trials):
-        with suppress(InputError, RunError):
-            found, splits = compared(scenario.table(rng, test_file), trial, models)
-            p.append(found["differences"]["p"][0])
-            low, high = (np.nan, np.nan) if test_file else naive_t(splits[0] - splits[1])
-            naive.append(np.nan if test_file else low > 0 or high < 0)
-    share, count = np.mean(np.array(p)[np.isfinite(p)] < 0.05), np.isfinite(p).sum()
+def verdicts(lines: pd.DataFrame, *, either_way: bool) -> dict[str, float]:
+    """Shares of the trials. `found` is the share of yes where the true gain is three times the bar or more.
+
+    A difference is judged `either_way`, as a gain of whichever model seems to lead.
+    """
+    if lines["bar"].isna().all():
+        return {}
+    truth = lines["truth"] * (np.where(lines["estimate"] < 0, -1, 1) if either_way else 1)
+    yes, no, worthwhile = lines["verdict"] == "yes", lines["verdict"] == "no", truth > lines["bar"]
+    large = (lines["truth"].abs() if either_way else truth) >= 3 * lines["bar"]
     return {
-        "scenario": f"{scenario}{'; test file' * test_file}",
-        "models": "trees" if tree else "linear",
-        "trials": count,
-        "p < 0.05": share,
-        "error": np.sqrt(share * (1 - share) / count),
-        "naive": np.mean(naive),
+        "yes": yes.mean(),
+        "no": no.mean(),
+        "wrong": (yes & ~worthwhile | no & worthwhile).mean(),
+        "found": (yes & worthwhile)[large].mean() if large.mean() > 0.5 else np.nan,
+        "not_zero": ((lines["low"] > 0) | (lines["high"] < 0)).mean(),
     }
-
-
-def summary(cells: pd.DataFrame) -> pd.DataFrame:
-    """A line for each kind of interval, over all its scenarios and models."""
-    weighted = cells.assign(
-        held=cells["coverage"] * cells["trials"], naively=cells["naive"] * cells["trials"]
-    )
-    by = weighted.groupby("interval", sort=False)
-    trials = by["trials"].sum()
-    return pd.DataFrame(
-        {"cells": by.size(), "coverage": by["held"].sum() / trials, "lowest": by["coverage"].min()}
-        | {"naive": by["naively"].sum() / trials, "naive lowest": by["naive"].min()}
-        | {"width": by["width"].median(), "widest": by["width"].max()}
-    ).reset_index()
-
-
-def show(title: str, table: pd.DataFrame) -> None:
-    print(f"\n{title}\n\n{table.to_string(index=False, float_format='{:.3f}'.format)}", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    names = [*CASES, "null", "power"]
-    parser.add_argument("--trials", type=int, default=200)
-    parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--scenarios", default="", help="a regular expression, such as '^500 .*uneven'")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--csv", type=Path, help="where to write a line for each scenario and model")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--only", default="", help="a regular expression for the parts to run")
+    parser.add_argument("--scale", type=float, default=1.0, help="a factor on every number of trials")
+    parser.add_argument("--csv", type=Path, default=Path(__file__).with_name("coverage.csv"))
+    parser.add_argument("--tables", action="store_true")
     args = parser.parse_args()
-
-    rows: list[dict[str, object]] = []
-    for name in filter(CASES.__contains__, args.only):
-        start = time.process_time()
-        for scenario in SCENARIOS:
-            if re.search(args.scenarios, str(scenario)) and CASES[name].applies(scenario):
-                trials = max(args.trials // (FEWER if scenario.rows > 1000 else 1), 2)
-                rows += measure(name, scenario, trials, args.seed)
-        print(f"{name}: {time.process_time() - start:.0f} s", file=sys.stderr)
-        if args.csv:
-            pd.DataFrame(rows).to_csv(args.csv, index=False, float_format="%.3f")
-    if rows:
-        cells = pd.DataFrame(rows)
-        show("Coverage", summary(cells))
-        show("Coverage under 92%", cells[cells["coverage"] < LEAST_COVERAGE])
-        show("Wider than 1.5 times the narrowest", cells[cells["width"] > MOST_WIDTH])
-    if "null" in args.only:
-        found = [rejections(*null, [1, 3], args.trials * MORE, args.seed) for null in NULLS]
-        show("Two equally good models", pd.DataFrame(found))
-    if "power" in args.only:
-        found = [
-            rejections(Scenario(2000, 50), file, False, [0, 1], args.trials, args.seed)
-            for file in (False, True)
+    if not args.tables:
+        work = [
+            delayed(measure)(name, number, args.scale, args.seed)
+            for name, part in PARTS.items()
+            for number in range(len(part.scenarios))
+            if re.search(args.only, name)
         ]
-        show("A true gap of 0.05 AUC", pd.DataFrame(found))
+        cells = []
+        for own in Parallel(args.jobs, return_as="generator", batch_size=1)(work):
+            cells.append(own)
+            pd.concat(cells).to_csv(args.csv, index=False, float_format="%.4g")
+    print_tables(pd.read_csv(args.csv))
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1), sklearn.config_context(skip_parameter_validation=True):
-        main()
+    main()

@@ -27,7 +27,7 @@ PRIOR = Prior(
     steepest_now=0.0773,
 )
 SCORE_BAND = Band(shortfall=0.228, excess=0.184, noise=0.89, backtest=0.0273, tail=0.534)
-GAIN_BAND = Band(shortfall=0.206, excess=0.256, noise=0.249, backtest=0.00912, tail=0.691)
+GAIN_BAND = Band(shortfall=0.184, excess=0.245, noise=0.203, backtest=0.0116, tail=0.69)
 
 METHOD = "average of curve shapes, calibrated on LCDB"
 #: `Curve.size_for` looks no further than this multiple of the last size.

@@ -103,4 +103,4 @@ def gain_interval(
 
 def _one_case(metric: Metric) -> float:
     """From a classifier's best case to its worst. A probability that is plainly wrong costs about 1."""
-    return 1.0 if metric.needs == "proba" else metric.high - metric.low
+    return 1.0 if metric.name in ("brier", "log_loss") else metric.high - metric.low

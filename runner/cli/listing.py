@@ -59,12 +59,12 @@ def list_runs(args: list[str]) -> int:
     root = Path(os.path.expanduser(args[0]) if args else "outputs")
     if args and not root.is_dir():
         raise InputError(f"{root} is not a folder.")
-    rows = [[printable(cell) for cell in (str(path), *_about(path))] for path in _run_folders(root)]
+    rows = [[printable(cell) for cell in (str(path), *_state(path))] for path in _run_folders(root)]
     print(aligned([["run", "experiment", "status", "answers"], *rows]) if rows else f"No runs in {root}.")
     return 0
 
 
-def _about(path: Path) -> list[str]:
+def _state(path: Path) -> list[str]:
     """A run's experiment, its status and its first verdicts."""
     from ..store.folder import Folder
 

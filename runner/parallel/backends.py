@@ -180,7 +180,7 @@ def _serve(job: Callable[[int], Any], calls: SimpleQueue, answers: Connection) -
         number, call = calls.get()
         value = call()
         with suppress(AttributeError, OSError):
-            sys.stdout.flush()  # type: ignore[union-attr]
+            sys.stdout.flush()
         answers.send((number, value))
 
 

@@ -181,4 +181,4 @@ def _answer(best: dict[str, pd.Series], tried: int) -> str:
         f"resamples), and order {variance['order']} the least variance ({variance['wins_variance']:.0%})."
     )
     close = min(row[WINS[name]] for name, row in best.items()) < CLEAR_WIN
-    return f"{text} Raise experiment.repeats to settle the closer places." if close else text
+    return f"{text} More data sets would settle the closer places." if close else text

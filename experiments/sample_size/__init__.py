@@ -140,8 +140,8 @@ class SampleSize(errbar.Experiment):
             return f"{text}."
         return (
             f"{text}, supposing that their errors are unrelated. Models that err on the same rows need "
-            f"fewer: the range is {by_share[0]:,} to {by_share[-1]:,}. Set experiment.disagreement to "
-            "narrow it."
+            f"fewer: the range is {by_share[0]:,} to {by_share[-1]:,}. Knowing how often they "
+            "disagree would narrow it."
         )
 
     def _at(self, n: int, paired: Method, level: float) -> Answer:

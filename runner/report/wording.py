@@ -89,6 +89,8 @@ def judge(gain: Interval, min_effect: float, size: int, unit: str) -> tuple[Verd
     is_real = gain.low > DUST
     if verdict == "yes":
         return verdict, f"That is more than {bar}."
+    if verdict == "no" and gain.estimate <= -DUST:
+        return verdict, f"That rules out {bar}."
     if verdict == "no":
         return verdict, f"That is {'too steady to be chance, but ' if is_real else ''}less than {bar}."
     if gain.too_few:
@@ -102,7 +104,7 @@ def judge(gain: Interval, min_effect: float, size: int, unit: str) -> tuple[Verd
     )
     factor = _growth_to_settle(gain, min_effect)
     if factor > 100:
-        return verdict, f"{doubt}, and even 100 times the {unit} might not settle it."
+        return verdict, f"{doubt}, and lies so near it that even 100 times the {unit} might not settle it."
     return (
         verdict,
         f"{doubt}; about {round_up(size * factor):,} {unit} in place of {size:,} should settle it.",

@@ -74,7 +74,7 @@ def test_no_gain_or_loss_is_negative(interval):
 def test_a_verdicts_sentence_agrees_with_it(gain, bar, size):
     verdict, text = judge(gain, bar, size, "rows")
     assert verdict == gain.verdict(bar)
-    assert text.startswith("That is") == (verdict != "unclear")
+    assert text.startswith(("That is", "That rules")) == (verdict != "unclear")
     if needed := re.search(r"about ([\d,]+) rows", text):
         assert size < numbers_in(needed[1])[0] <= 110 * size
 

@@ -56,8 +56,8 @@ def _kind(effect: Effect) -> str:
         return effect.matters
     if effect.gain.low > 0:
         return "real"
-    # The estimate is worth acting on, and far more of its interval lies above zero than below.
-    return "maybe" if effect.gain.estimate > max(effect.min_effect, -effect.gain.low) else "unclear"
+    # The estimate is worth acting on, and its interval reaches only a little below zero.
+    return "maybe" if effect.gain.estimate > max(effect.min_effect, -3 * effect.gain.low) else "unclear"
 
 
 def _move(effect: Effect, size: str = "", *, in_full: bool = False) -> str:

@@ -14,6 +14,8 @@ from .jobs import Scope, Score, grouped, shown
 
 #: A sweeper seldom tries a value twice, so its values are judged in this many bands.
 BANDS = 3
+#: Jobs make a grid if they hold this share of the combinations of their values. Some may have failed.
+GRID_SHARE = 0.75
 #: Keys that choose among models, and so have no one model to be followed through them.
 MODEL_CHOICES = ("models", "study")
 
@@ -82,8 +84,8 @@ def _trials(scope: Scope, key: str) -> Iterator[_Trial]:
         keys = scope.keys_of(model) if model else scope.keys
         others = [each for each in keys if each != key]
         distinct = list({score.values(keys): score for score in scores}.values())
-        alike = Counter(score.values(others) for score in distinct)
-        is_grid = 2 * sum(count for count in alike.values() if count > 1) >= len(distinct)
+        combinations = math.prod(len({score.values(some) for score in distinct}) for some in ([key], others))
+        is_grid = len(distinct) >= GRID_SHARE * combinations
         by_value = _by_value(distinct, key) if is_grid else _by_band(distinct, key)
         if len(by_value) > 1:
             yield _Trial(scope, key, model, by_value, others, is_grid)

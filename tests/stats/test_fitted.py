@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -166,3 +168,26 @@ def test_a_grouped_sketch_is_the_change_from_leaving_each_group_out():
     units, values = uneven_groups(np.random.default_rng(0))
     changes = np.array([values.mean() - values[units != each].mean() for each in range(30)])
     assert sketch(values - values.mean(), units, 30, grouped=True) == pytest.approx(changes * 29 / 30)
+
+
+@pytest.mark.parametrize("level", [0.9, 0.95, 0.99])
+def test_mcnemar_s_interval_and_p_agree(level):
+    for wins, losses in itertools.product(range(22), repeat=2):
+        a, b = (Prediction(np.repeat(right, [wins, losses, 30])) for right in ([1, 0, 1], [0, 1, 1]))
+        found = fitted_difference(ACCURACY, np.ones(wins + losses + 30, int), a, b, 2, level)
+        assert (found.p < 1 - level) == (found.low > 0 or found.high < 0)
+        assert found.low <= found.estimate <= found.high
+
+
+@pytest.mark.parametrize("name", ["f1", "average_precision", "balanced_accuracy"])
+def test_the_linearised_bootstrap_is_as_wide_as_the_bootstrap(name):
+    rng, metric = np.random.default_rng(0), get_metric(name)
+    y = (rng.random(1000) < 0.3).astype(int)
+    rank = y + rng.normal(size=1000)
+    prediction = Prediction((rank > 0.6).astype(int), rank)
+    scores = [
+        metric.score(y[rows], prediction.take(rows), 2) for rows in rng.integers(1000, size=(1000, 1000))
+    ]
+    assert width(fitted_score(metric, y, prediction, 2, 0.95)) == pytest.approx(
+        3.92 * np.std(scores), rel=0.07
+    )

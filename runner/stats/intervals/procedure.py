@@ -11,9 +11,6 @@ METHOD = "cross-validated t"
 METHOD_ON_ONE_TEST_SET = "resampled t"
 #: The halves that measure a table's luck in full. Each that was not run counts as the most that is usual.
 HALVES = 16
-#: With one test set, draws that overlap by a share r have r ** ORDER of their variance in common: 1 is exact
-#: for a mean of the training rows, and 2 for a score at its optimum.
-ORDER = 1.25
 
 
 def expected_score(evidence: Evidence, metric: Metric, level: float) -> Interval:
@@ -68,7 +65,10 @@ def _of_passes(evidence: Evidence) -> Variance:
 
 
 def _of_one_test_set(evidence: Evidence) -> Variance:
-    """From the finite test rows, the finite draws and the finite training pool."""
+    """From the finite test rows, the finite draws and the finite training pool.
+
+    Draws that overlap by a share r have at most r of their variance in common (Hoeffding, 1948).
+    """
     scores, (shared, own, df) = _known(evidence.scores), _rows(evidence)
     test = Variance(max(shared, 0), df)
     if len(evidence.scores) == 1:
@@ -76,12 +76,11 @@ def _of_one_test_set(evidence: Evidence) -> Variance:
     if len(scores) < 2:
         return UNKNOWN
     share, spread = evidence.size / evidence.pool, scores.var(ddof=1)
-    overlap = share / (1 + share) if evidence.bootstrap else min(share, 1)
     if not overlap_too_much(evidence.size, evidence.pool, evidence.bootstrap):
-        common = overlap**ORDER
-        pool = Variance(max(spread - own, 0) * common / (1 - common), len(scores) - 1)
+        odds = share if evidence.bootstrap else share / (1 - share)
+        pool = Variance(max(spread - own, 0) * odds, len(scores) - 1)
     elif len(gaps := _known(evidence.halves[::2] - evidence.halves[1::2])):
-        pool = Variance(np.mean(gaps**2) / 4 * overlap ** (ORDER - 1), len(gaps))
+        pool = Variance(np.mean(gaps**2) / 4, len(gaps))
     else:
         return UNKNOWN
     return total(test, Variance(spread / len(scores), len(scores) - 1), pool)

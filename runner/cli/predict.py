@@ -37,7 +37,8 @@ def main(args: list[str]) -> int:
     output = _output(options.output, path, plan)
     if plan.data is None or plan.data.schema is None or not plan.data.columns:
         raise InputError("This run learned from no features, so it has no model to apply.")
-    table, rows = read_new_table(path, plan.data.schema, notes)
+    as_text = output is None or output.suffix.lower() in _SEPARATORS
+    table, rows = read_new_table(path, plan.data.schema, notes, verbatim=as_text)
     data = new_rows(open_to_new_rows(plan.data), table, notes)  # A bad cell is refused before the fit.
     try:
         estimator = refit(plan, run.result, options.model)

@@ -16,8 +16,8 @@ from .table import Notes, Table
 _LAYOUT_KEYS = ("separator", "skip_rows", "sheet")
 
 
-def read_new_table(path: Path, schema: Schema, notes: Notes) -> tuple[Table, pd.DataFrame]:
-    """The table, and its rows as the file has them.
+def read_new_table(path: Path, schema: Schema, notes: Notes, *, verbatim: bool) -> tuple[Table, pd.DataFrame]:
+    """The table, and its rows to write out: with `verbatim`, even a text file's numbers stay as written.
 
     Its layout is inferred. Only if the model's columns are not found that way do the run's keys apply.
     """
@@ -34,7 +34,7 @@ def read_new_table(path: Path, schema: Schema, notes: Notes) -> tuple[Table, pd.
         settings = as_run
         table = tidy(read_file(path, settings, own := Notes()), own)
     notes.steps += own.steps
-    if table.separator is None:
+    if table.separator is None or not verbatim:
         return table, _frame(table)
     written = without_empty_columns(read_delimited(File(path), settings, Notes(), verbatim=True))
     rows = _frame(written).set_axis(written.lines).loc[table.lines].reset_index(drop=True)
@@ -45,7 +45,8 @@ def _frame(table: Table) -> pd.DataFrame:
     def column(j: int) -> pd.Series:
         cells = table.columns[j]
         if cells.source is not None and len(cells.source) == len(table):
-            return cells.source.reset_index(drop=True)
+            source = cells.source.reset_index(drop=True)
+            return source.astype("str") if source.dtype == object else source
         if cells.words is None:
             return pd.Series(cells.values).convert_dtypes()
         return pd.Series(cells.words, dtype="str").take(cells.values).reset_index(drop=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from ..config.overrides import changes_of
 from ..data.dataset import Dataset
 from ..data.new_rows import open_to_new_rows, outline_of
-from ..errors import InputError, suggest
+from ..errors import InputError, notify, suggest
 from ..experiment import search
 from ..models.model import Model
 from ..read.settings import PATH_KEYS
@@ -21,6 +22,7 @@ from .estimator import Recipe, TableClassifier, TableRegressor
 from .plan import Plan
 from .rerun import stored_plan
 from .run import Run
+from .verify import method_change
 
 
 def plan_again(
@@ -42,7 +44,13 @@ def plan_again(
             f"{others.pop()}: the model is that of the run, so only plugins= and the paths of its data can "
             "be given. To change the study, run it again first."
         )
-    return stored_plan(folder, overrides, data, models, command=command)
+    plan = stored_plan(folder, overrides, data, models, command=command)
+    if method_change(folder.record, {"versions": {"errbar": version("errbar")}}):
+        notify(
+            "An earlier errbar made this run. This one may read the table and prepare the model differently, "
+            "so the run's scores may not hold for it. `errbar rerun` scores it anew."
+        )
+    return plan
 
 
 def refit(plan: Plan, result: Result, label: str | None) -> TableClassifier | TableRegressor:

@@ -153,6 +153,12 @@ def test_a_file_keeps_its_cells_and_no_text_becomes_a_formula(cli):
     assert pd.read_csv("out/scored.csv", sep=";", decimal=",").probability_dear[0] > 0.9
 
 
+def test_parquet_output_keeps_numbers(cli):
+    flats(5, seed=1).to_csv("new.csv", index=False)
+    cli("predict", saved(["logistic", "baseline"]).path, "new.csv", "--output", "scored.parquet")
+    assert pd.read_parquet("scored.parquet")["size"].tolist() == flats(5, seed=1)["size"].tolist()
+
+
 def test_new_rows_are_read_by_the_rules_of_the_training_file():
     days = pd.date_range("1995-01-01", periods=90, freq="29D")[np.random.default_rng(0).permutation(90)]
     table = pd.DataFrame({"built": days.strftime("%d/%m/%y"), "y": "a", "price": (days - days.min()).days})

@@ -130,7 +130,7 @@ def _holding(score: str, shortfall: Interval, holds: str) -> str:
     if shortfall.low > 0:
         return f"The {score} is too good: the forest does worse on new rows."
     most = wording.amount(shortfall.high)
-    return f"The {score} agrees with the test rows, and is at most {most} too good."
+    return f"The {score} agrees with the test rows, and is probably at most {most} too good."
 
 
 def _grid_table(context: Context, searches: list[OutOfBag]) -> pd.DataFrame:

@@ -7,10 +7,11 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from made_up import plain_pipeline, plain_preprocessing
+from made_up import context_of, plain_pipeline, plain_preprocessing
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -293,5 +294,38 @@ def test_numba_comes_with_the_first_tree_from_its_cache_and_starts_no_thread():
         "assert 'numba' not in sys.modules\n"
         "forest.fit([[0, 1], [1, 0]], [0, 1]); assert threading.active_count() == 1"
     )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=os.environ)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_code_is_compiled_once_with_a_notice_where_the_install_is_read_only(tmp_path):
+    (tmp_path / "__pycache__").write_text("a file, so that not even root can cache here")
+    (tmp_path / "loop.py").write_text(
+        "from errbar.engines.trees.compiling import compiled, noticed\n"
+        "@compiled\ndef double(x): return 2 * x\n"
+        "with noticed(): print(double(2))"
+    )
+    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+
+    def compiles(cache):
+        own = environment | {"XDG_CACHE_HOME": str(cache), "HOME": str(cache)}
+        done = subprocess.run([sys.executable, "loop.py"], capture_output=True, text=True, env=own)
+        assert done.stdout == "4\n", done.stderr
+        return "Compiling" in done.stderr
+
+    assert [compiles(tmp_path / "home"), compiles(tmp_path / "home")] == [True, False]
+    assert compiles(tmp_path / "__pycache__" / "nowhere")
+
+
+def test_it_grows_on_what_the_encoder_makes_of_text_and_crowded_categories():
+    rng = np.random.default_rng(0)
+    shop, is_glad = rng.integers(150, size=1500), rng.random(1500) < 0.5
+    words = rng.choice(["parcel", "came", "today", "box", "again", "order", "the", "late"], (1500, 6))
+    frame = pd.DataFrame({"shop": [f"shop {each}" for each in shop], "y": (shop % 2 == 0) & is_glad})
+    frame["note"] = [
+        " ".join([*some, "fine" if glad else "awful"]) for some, glad in zip(words, is_glad, strict=True)
+    ]
+    context = context_of(frame, "data.text=[note]", "data.categories=[shop]", models=["forest"])
+    data, test = context.data, np.arange(1200, 1500)
+    predicted = fit(context.models[0].at(n_estimators=20), data, np.arange(1200)).predict(data, test).value
+    assert np.mean(predicted == data.y[test]) > 0.95  # either column alone gives 0.75

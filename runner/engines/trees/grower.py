@@ -102,13 +102,13 @@ def _draw_rows(target: Target, rules: Rules, work: Work, seed: np.uint64) -> np.
     _clear(work.drawn, 0, len(work.drawn))
     for _ in range(rules.draws):
         seed = _next(seed)
-        work.drawn[
-            _by_chance(seed, target.chances) if len(target.chances) else _below(seed, len(work.drawn))
-        ] += 1
+        cluster = _by_chance(seed, target.chances) if len(target.chances) else _below(seed, len(work.drawn))
+        work.drawn[cluster] += 1
     for row in range(len(target.y)):
         work.row_weights[row] = work.drawn[target.clusters[row]] if rules.draws else target.weights[row]
-    for row in range(len(target.y) if rules.n_classes == 2 else 0):
-        work.row_pairs[row] = _pack(work.row_weights[row], work.row_weights[row] * target.y[row], 32)
+    if rules.n_classes == 2:
+        for row in range(len(target.y)):
+            work.row_pairs[row] = _pack(work.row_weights[row], work.row_weights[row] * target.y[row], 32)
     if rules.rebalance:
         _rebalance(target.y, work.row_weights, work.class_weights)
     return seed
@@ -159,15 +159,17 @@ def _grow_tree(
         task = work.pending[waiting]
         number, start, end, depth, seed = task.number, task.start, task.end, task.depth, task.seed
         node, votes = _open_node(target, rules, work, task, least_weight, out, votes)
-        leaf = out.nodes[number]
-        leaf.threshold, leaf.column, leaf.child = 0.0, 0, 0
+        record = out.nodes[number]
+        record.threshold, record.column, record.child = 0.0, 0, 0
         if node.impurity == 0 or depth >= rules.max_depth or node.size < rules.min_split_rows:
             continue
         gain, feature, rank = _best_split(table, rules, work, node, seed)
         if gain < 0 or gain < rules.min_decrease * weight * (1 - TIE):
             continue
-        middle = _split(table, work, node, feature, rank, out.nodes[number])
-        out.nodes[number].child = nodes
+        middle = _split(table, work, node, feature, rank, record)
+        if not start < middle < end:  # only rounding among wildly unequal weights can leave a side empty
+            continue
+        record.child = nodes
         # Left before right: `constant_until` counts on it.
         _put_off(work.pending[waiting], nodes + 1, middle, end, depth + 1, _next(seed ^ np.uint64(1)))
         _put_off(work.pending[waiting + 1], nodes, start, middle, depth + 1, _next(seed ^ np.uint64(2)))
@@ -248,24 +250,20 @@ def _open_node(
     target: Target, rules: Rules, work: Work, task: np.record, least_weight: float, out: Grove, votes: int
 ) -> tuple[Node, int]:
     """Lay out the node's rows in `work`, and write what it would predict as a leaf."""
-    rows = work.order[task.start : task.end]
+    rows, held, classes = work.order[task.start : task.end], 1, 0
     if rules.n_classes:
         held, weight = _weigh_classes(target.y, rules, work, rows, out, votes)
-        by_class = held > 2 or not rules.packs
         impurity, unit, shift = _class_impurity(work, held, weight, rules.entropy), 2.0, 32
-        if held > 1 and (by_class or rules.n_classes > 2):
-            _label_rows(work, len(rows), by_class)
+        classes, mean = (held if held > 2 or not rules.packs else 0), work.totals[1] / weight
+        if held > 1 and (classes or rules.n_classes > 2):
+            _label_rows(work, len(rows), classes == 0)
     else:
-        held, by_class = 1, False
-        weight, mean, impurity, unit, shift = _pack_numbers(target.y, work, rows)
-        out.labels[votes], out.shares[votes] = 0, mean
+        weight, value, impurity, unit, shift = _pack_numbers(target.y, work, rows)
+        out.labels[votes], out.shares[votes] = 0, value
+        mean = (_sum(work.packed, len(rows)) >> shift) / weight  # all but zero
     out.spans[task.number, 0], out.spans[task.number, 1] = votes, votes + held
-    total = 0
-    for i in range(0 if by_class else len(rows)):
-        total += work.packed[i]
-    mean = (total >> shift) / weight
     node = Node(
-        task.number, task.start, len(rows), weight, least_weight, impurity, held * by_class, shift, mean, unit
+        task.number, task.start, len(rows), weight, least_weight, impurity, classes, shift, mean, unit
     )
     return node, votes + held
 
@@ -298,11 +296,12 @@ def _weigh_classes(
 
 
 @step
-def _label_rows(work: Work, size: int, by_class: bool) -> None:
+def _label_rows(work: Work, size: int, in_pairs: bool) -> None:
     for i in range(size):
         work.labels[i] = work.label_of[work.labels[i]]
-    for i in range(0 if by_class else size):
-        work.packed[i] = _pack(work.weights[i], work.weights[i] * work.labels[i], 32)
+    if in_pairs:
+        for i in range(size):
+            work.packed[i] = _pack(work.weights[i], work.weights[i] * work.labels[i], 32)
 
 
 @step
@@ -745,6 +744,14 @@ def _beats(
 def _clear(array: np.ndarray, start: int, count: int) -> None:
     for i in range(count):
         array[np.uint64(start + i)] = 0
+
+
+@step
+def _sum(array: np.ndarray, count: int) -> int:
+    total = 0
+    for i in range(count):
+        total += array[i]
+    return total
 
 
 @step

@@ -22,7 +22,7 @@ def _is_between(value: Any, low: float, high: float) -> bool:
 
 def _is_class_weight(value: Any) -> bool:
     if isinstance(value, dict):
-        return all(_is_between(weight, 1e-6, 1e6) for weight in value.values())
+        return all(_is_between(weight, 1e-4, 1e4) for weight in value.values())
     return value in (None, "balanced")
 
 

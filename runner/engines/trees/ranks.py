@@ -46,8 +46,9 @@ def sort(X: np.ndarray) -> Sorted:
 
 
 def sort_table(X: np.ndarray) -> Sorted:
-    """`sort(X)`, remembered for as long as X lives. A Dataset's X never changes."""
+    """`sort(X)`, remembered for as long as X lives. X becomes read-only, so that the two cannot part."""
     if id(X) not in _tables:
+        X.flags.writeable = False
         _tables[id(X)] = sort(X)
         weakref.finalize(X, _tables.pop, id(X), None)
     return _tables[id(X)]

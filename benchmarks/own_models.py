@@ -23,7 +23,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
@@ -53,11 +53,11 @@ def timed(work: Callable[..., Any], *args: Any) -> tuple[Any, float]:
 
 
 def boosters() -> None:
-    heading("Boosters on adult, ten folds", "model", "errbar, s", "loop, s", "errbar / loop", "AUC", "loop's")
+    heading("Boosters on adult, 20 splits", "model", "errbar, s", "loop, s", "errbar / loop", "AUC", "loop's")
     for kind in filter(importlib.util.find_spec, BOOSTERS):
         importlib.import_module(kind)
         study = {
-            "experiment": {"name": "compare", "repeats": 10},
+            "experiment": {"name": "compare", "repeats": 20},
             "data": {"path": str(real("adult.data")), "target": 14},
             "models": {kind: BOOSTERS[kind][1], "baseline": {}},
         }
@@ -71,7 +71,7 @@ def _booster_loop(kind: str) -> float:
     name, shared, own = BOOSTERS[kind]
     table = pd.read_csv(real("adult.data"), header=None, dtype=dict.fromkeys(ADULT_CATEGORIES, "category"))
     X, y, scores = table.drop(columns=14), table[14].str.contains(">"), []
-    for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(X, y):
+    for train, test in RepeatedStratifiedKFold(n_splits=10, n_repeats=2, random_state=0).split(X, y):
         model = getattr(sys.modules[kind], name)(**shared, **own).fit(X.iloc[train], y[train])
         scores.append(roc_auc_score(y[test], model.predict_proba(X.iloc[test])[:, 1]))
     return float(np.mean(scores))

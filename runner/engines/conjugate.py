@@ -32,12 +32,12 @@ def solve_logistic(
     totals = np.log(np.bincount(y, weights))
     theta = np.zeros((len(problem.wanted), X.shape[1] + 1))
     theta[:, -1] = totals[1] - totals[0] if len(theta) == 1 else totals - totals.mean()
-    decisions = problem.decisions(theta)
+    decisions = problem.table.decisions(theta)
     loss, proba = problem.loss(theta, decisions)
     for _ in range(MAX_STEPS):
-        descent = problem.totals(weights * (problem.wanted - proba)) - problem.penalty * theta
+        descent = problem.table.totals(weights * (problem.wanted - proba)) - problem.penalty * theta
         step = _conjugate_gradients(*problem.curvature(proba), descent)
-        gain, move = np.vdot(step, descent), problem.decisions(step)
+        gain, move = np.vdot(step, descent), problem.table.decisions(step)
         if gain < LAST_GAIN * loss:
             theta += step
             return theta[:, :-1], theta[:, -1]
@@ -51,19 +51,30 @@ def solve_logistic(
     return None
 
 
-class _Problem:
-    def __init__(self, X: Any, y: np.ndarray, weights: np.ndarray, C: float) -> None:
-        self.X, self.transposed, self.weights = X, X.T, weights
-        self.squares = (X.power(2) if sparse.issparse(X) else np.square(X)).T
-        classes = np.arange(y.max() + 1) if y.max() > 1 else np.array([1])
-        self.wanted = (y == classes[:, None]).astype(float)
-        self.penalty = np.append(np.full(X.shape[1], 1 / C), 0.0)
+class _Table:
+    """X with a column of ones, in one precision. It is multiplied by a row of numbers for each class."""
+
+    def __init__(self, X: Any, precision: type) -> None:
+        self.X, self.precision = X.astype(precision, copy=False), precision
+        self.transposed = self.X.T
 
     def decisions(self, theta: np.ndarray) -> np.ndarray:
+        theta = theta.astype(self.precision, copy=False)
         return _product(theta[:, :-1], self.X) + theta[:, -1:]
 
     def totals(self, weights: np.ndarray) -> np.ndarray:
         return np.hstack([_product(weights, self.transposed), weights.sum(axis=1, keepdims=True)])
+
+
+class _Problem:
+    def __init__(self, X: Any, y: np.ndarray, weights: np.ndarray, C: float) -> None:
+        self.table, self.weights = _Table(X, np.float64), weights
+        # The curvature only steers, so single precision serves, and is far faster on a dense table.
+        self.rough = self.table if sparse.issparse(X) else _Table(X, np.float32)
+        self.squares = (X.power(2) if sparse.issparse(X) else np.square(X)).T
+        classes = np.arange(y.max() + 1) if y.max() > 1 else np.array([1])
+        self.wanted = (y == classes[:, None]).astype(float)
+        self.penalty = np.append(np.full(X.shape[1], 1 / C), 0.0)
 
     def loss(self, theta: np.ndarray, decisions: np.ndarray) -> tuple[float, np.ndarray]:
         """The penalised loss, and the probabilities."""
@@ -81,16 +92,18 @@ class _Problem:
 
     def curvature(self, proba: np.ndarray) -> tuple[Operator, Operator]:
         """The product with the Hessian, and with a cheap likeness of its inverse."""
-        weighted = self.weights * proba
-        own = weighted * (1 - proba)
+        own = self.weights * proba * (1 - proba)
+        shares = proba.astype(self.rough.precision)
+        weighted = (own if len(proba) == 1 else self.weights * proba).astype(self.rough.precision)
 
         def times(direction: np.ndarray) -> np.ndarray:
-            move = self.decisions(direction)
-            change = own * move if len(move) == 1 else weighted * (move - (proba * move).sum(axis=0))
-            return self.totals(change) + self.penalty * direction
+            move = self.rough.decisions(direction)
+            if len(move) > 1:
+                move -= (shares * move).sum(axis=0)
+            return self.rough.totals(weighted * move) + self.penalty * direction
 
         total = own.sum(axis=1, keepdims=True) + 1e-12
-        centre = _product(own, self.transposed) / total
+        centre = _product(own, self.table.transposed) / total
         diagonal = np.maximum(_product(own, self.squares) - total * centre**2, 0) + self.penalty[:-1]
 
         def undo(residual: np.ndarray) -> np.ndarray:

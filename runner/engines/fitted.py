@@ -12,14 +12,16 @@ from ..stats.metrics import Prediction
 #: Which of a Prediction's fields are wanted: "value", "rank", "proba".
 Needs = Collection[str]
 
-#: Classifiers that predict their likeliest class, and would do all their work again to find it.
+#: Classifiers whose class and rank follow from their probabilities, and would cost a pass each.
 _LIKELIEST = {
     "CatBoostClassifier",
-    "ClassificationForest",
     "ExtraTreesClassifier",
+    "HistGradientBoostingClassifier",
     "KNeighborsClassifier",
+    "LGBMClassifier",
     "RandomForestClassifier",
     "SubspaceForest",
+    "XGBClassifier",
 }
 
 
@@ -60,8 +62,8 @@ class Fitted:
             X = self.transformer.transform(X)
         if not n_classes:
             return Prediction(np.ravel(estimator.predict(X)).astype(float))
-        by_decision = n_classes == 2 and hasattr(estimator, "decision_function")
         by_proba = type(estimator).__name__ in _LIKELIEST
+        by_decision = n_classes == 2 and not by_proba and hasattr(estimator, "decision_function")
         value = rank = proba = np.empty(0)
         if "proba" in needs or ("rank" in needs and not by_decision) or ("value" in needs and by_proba):
             shares = np.asarray(estimator.predict_proba(X))

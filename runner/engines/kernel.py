@@ -40,7 +40,7 @@ def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
 
 def seconds(model: Model, data: Dataset, rows: float) -> float:
     width = layout_of(data).width(model.preprocess)
-    return 1e-3 + rows**2 * (1e-8 + 4e-10 * width)
+    return 1e-3 + rows**2 * (1.3e-8 + 1.5e-10 * width)
 
 
 def holds_for(model: Model, data: Dataset, needs: Needs) -> bool:

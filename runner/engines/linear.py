@@ -50,7 +50,7 @@ def seconds(model: Model, data: Dataset, rows: float) -> float:
     kind, layout = type(model.estimator), layout_of(data)
     width = layout.width(model.preprocess)
     if kind is SVC:
-        return 1e-3 + rows * (1e-6 + 2e-9 * width**2) if layout.is_plain else 1e-3 + 1e-7 * rows**2
+        return 1e-3 + rows * (1e-6 + 2e-9 * width**2) if layout.is_plain else 5e-3 + 3e-8 * rows**2
     if _is_sparse(model, layout):
         entries = rows * (len(data.columns) + 15 * len(layout.text))
         return (2e-3 + 1e-7 * entries) * (len(data.classes) - 1 if data.classes else 8)

@@ -23,7 +23,7 @@ from .sample import Sample
 #: each cell of the training sample, and one for each pair of its rows.
 _COSTS = {
     "Dummy": (3e-4, 2e-9, 0.0),
-    "KNeighbors": (2e-3, 2e-8, 4e-10),
+    "KNeighbors": (2e-3, 2e-8, 1.2e-9),
     "DecisionTree": (1e-3, 4e-7, 0.0),
     "RandomForest": (0.1, 1e-5, 0.0),
     "ExtraTrees": (0.08, 4e-6, 0.0),

@@ -56,8 +56,8 @@ def tame(booster: Any, seed: int) -> None:
     changes = {} if any(params.get(name) is not None for name in _SEEDS) else {"random_state": seed}
     for (name, *others), value in _FORCED[library].items():
         changes |= {name: value} | {other: None for other in others if other in params}
-    if library == "lightgbm" and not params.get("force_row_wise"):
-        changes["force_col_wise"] = True  # or it times both ways, and the clock decides the last bits
+    if library == "lightgbm" and not params.get("force_col_wise"):
+        changes["force_row_wise"] = True  # or it times both ways, and the clock decides the last bits
     booster.set_params(**changes)
 
 

@@ -12,13 +12,13 @@ from ...data.dataset import Dataset
 from ...models.model import Model
 from ...stats.metrics import Prediction
 from ..fitted import Fitted, Needs, only
-from ..plain import seeded
 from ..sample import Sample
 from . import ranks
 from .compiling import noticed
 from .forest import Forest
 from .growing import grow_like, grow_subspace
 from .inputs import Inputs, make_inputs, rank_matrix
+from .parameters import with_seed
 from .subspace_forest import SubspaceForest
 
 #: A larger table may be there only to be sampled from, so it is sorted when a sample needs that.
@@ -53,7 +53,7 @@ _shared: weakref.WeakKeyDictionary[Sample, _Shared] = weakref.WeakKeyDictionary(
 
 def fit_trees(model: Model, sample: Sample, family: str | None) -> FittedTrees:
     """With a `family`, the forest is read off the one before it where that is large enough."""
-    estimator, inputs = seeded(model.estimator, sample.seed), inputs_for(model, sample)
+    estimator, inputs = with_seed(model.estimator, sample.seed), inputs_for(model, sample)
     if model.kind == "subspace_forest":
         estimator.check_parameters()
     largest, key = _shared.setdefault(sample, _Shared()).largest, (model.preprocess, family)

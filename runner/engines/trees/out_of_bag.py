@@ -1,6 +1,5 @@
 """What a worker does in a search of subspace forests: score a family of them, or test one."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -10,9 +9,9 @@ import numpy as np
 from ...data.dataset import Dataset, Rows
 from ...models.model import Model
 from ...stats.metrics import Metric, Prediction
-from ..plain import seeded
 from ..sample import Sample
 from . import READ_OFF
+from .parameters import with_seed
 from .subspace_forest import out_of_bag_error
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ class Search:
 
     def _largest(self, family: Sequence[Setting]) -> tuple[Any, list[Shape]]:
         """The estimator with the family's most and deepest trees, and each setting's shape."""
-        estimator, shapes = copy.copy(seeded(self.model.estimator, self.seed)), []
+        estimator, shapes = with_seed(self.model.estimator, self.seed), []
         for setting in family:
             vars(estimator).update(setting)
             estimator.check_parameters()

@@ -1,5 +1,6 @@
 """Which values of scikit-learn's parameters the grower serves, and what they mean."""
 
+import copy
 import math
 from collections.abc import Callable
 from numbers import Integral, Real
@@ -68,6 +69,13 @@ def serves(estimator: Any, defaults: dict[str, Any]) -> bool:
         or (name in SERVED and SERVED[name][0](value))
         for name, value in params.items()
     )
+
+
+def with_seed(estimator: Any, seed: int) -> Any:
+    """A copy whose `random_state` is set. It is only read, so it need not be a clone, which is far slower."""
+    fresh = copy.copy(estimator)
+    fresh.random_state = seed if estimator.random_state is None else copy.deepcopy(estimator.random_state)
+    return fresh
 
 
 def feature_count(max_features: float | str | None, n_features: int) -> int:

@@ -7,7 +7,7 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, RunError, notify
 
@@ -15,14 +15,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..runs.plan import Plan
+    from ..stats.metrics import Prediction
 
 _SEPARATORS = {".csv": None, ".txt": None, ".tsv": "\t"}
 
 
 def main(args: list[str]) -> int:
     options = _parser().parse_intermixed_args(args)
-
-    import numpy as np
 
     from ..data.new_rows import new_rows, open_to_new_rows
     from ..read.files import existing
@@ -48,15 +47,7 @@ def main(args: list[str]) -> int:
     except ValueError as error:  # as from a user's own pipeline that refuses a new category
         raise RunError(f"The model failed: {error}") from error
 
-    added = {
-        "prediction": np.array(data.classes, dtype=object)[prediction.value]
-        if data.classes
-        else prediction.value
-    }
-    if prediction.proba is not None:
-        added |= {
-            f"probability_{label}": prediction.proba[:, code] for code, label in enumerate(data.classes)
-        }
+    added = _new_columns(prediction, data.classes)
     rows = rows.rename(columns={name: f"{name} (in {path.name})" for name in added}).assign(**added)
     _write(rows, output, table.separator, next((c.decimal for c in table.columns if c.decimal), "."))
     for step in dict.fromkeys(notes.steps):
@@ -66,6 +57,14 @@ def main(args: list[str]) -> int:
     where = f" into {output}" if output else ""
     notify(f"Predicted {counted(len(rows), 'row')} with {quoted(estimator.recipe.model.label)}{where}.")
     return 0
+
+
+def _new_columns(prediction: Prediction, classes: tuple[str, ...]) -> dict[str, Any]:
+    values = prediction.fields()["value"]
+    columns = {"prediction": [classes[code] for code in values] if classes else values}
+    if prediction.proba is not None:
+        columns |= {f"probability_{label}": prediction.proba[:, j] for j, label in enumerate(classes)}
+    return columns
 
 
 def _parser() -> argparse.ArgumentParser:

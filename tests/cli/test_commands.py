@@ -63,7 +63,7 @@ def test_the_demo_fills_a_run_folder(cli):
         ("study=demo models.logistc.C=1", "Did you mean 'logistic'?"),
         ("study=demo models=[forrest]", "Did you mean 'forest'?"),
         ("study=demo models=[]", "none is left"),
-        ("study=demo models.x.kind=builtins.open", "not a scikit-learn-compatible estimator class"),
+        ("study=demo models.x.kind=builtins.open", "hold no estimator class"),
         ("study=demo models.x.kind=no.such.Thing", "cannot import"),
         ("study=demo models.x.kind=sklearn.linear_model.Ridge", "needs a classifier"),
         ("study=demo data=diabetes", "logistic predicts classes"),

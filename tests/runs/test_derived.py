@@ -59,10 +59,10 @@ def test_another_target_brings_its_own_metric_and_models():
 
 def test_a_model_that_was_taken_out_stays_out():
     run = errbar.run(None, [*BASE, "~models.forest"])
-    assert list(errbar.rerun(run, ["seed=1"]).config.models) == ["linear"]
+    assert list(errbar.rerun(run, ["seed=1"]).config.models) == ["ridge"]
     path = errbar.run(None, [*BASE, "experiment=compare"]).path / "config.yaml"
     path.write_text(path.read_text().replace("  forest:\n    kind: forest\n", ""))
-    assert list(errbar.run(path, ["experiment=pca"]).config.models) == ["linear"]
+    assert list(errbar.run(path, ["experiment=pca"]).config.models) == ["ridge"]
 
 
 def test_a_choice_of_models_is_among_the_runs_own():

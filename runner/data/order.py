@@ -44,7 +44,7 @@ def find_time(
     dates = dict([each for each in dates.items() if np.isnan(each[1][data.pool]).mean() <= 0.1][:5])
 
     # A column that gives the target away leaves no errors to judge by, but without it they may be all noise.
-    views = [set(), set(ignored)] if ignored else [set()]
+    views = dict.fromkeys(map(frozenset, [[], ignored, *([name] for name in sorted(ignored)[:3])]))
     order = RowOrder()
     for hidden in views:
         if data.group is None and not order.is_series:

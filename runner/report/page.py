@@ -62,13 +62,14 @@ class Part:
 def write_page(whole: Part, jobs: Sequence[Part] = ()) -> None:
     """The page of a run, or of a sweep with its finished `jobs`."""
     folder, runs = whole.folder, list(jobs) if whole.folder.is_sweep else [whole]
-    planned = whole.config.get("jobs", [])
+    planned = [whole.config | job for job in whole.config.get("jobs", [])]  # those that failed too
+    configs = planned or [run.config for run in runs]
     swept = [*(job["swept"] for job in planned), *(job.swept for job in jobs)]
-    paths = LocalPaths(folder.path, [whole.config, *planned, *(job.config for job in jobs)], swept)
+    paths = LocalPaths(folder.path, [whole.config, *configs, *(job.config for job in jobs)], swept)
     findings = [(finding, None) for finding in _findings(whole)] + _naming_jobs(jobs, _findings)
     page = _template().render(
         plain=paths.in_message,
-        data_name=listed(dict.fromkeys(filter(None, (_data_name(run.config, paths) for run in runs))), 3),
+        data_name=listed(dict.fromkeys(filter(None, (_data_name(config, paths) for config in configs))), 3),
         meanings=opening.meanings([run.result for run in runs]),
         whole=_section(whole, paths),
         grid=score_grid(whole.result) if jobs and "ranking" in whole.result.facts else None,
@@ -78,7 +79,7 @@ def write_page(whole: Part, jobs: Sequence[Part] = ()) -> None:
         gist=opening.gist,
         sentences=opening.sentences,
         steps=_naming_jobs(runs, lambda run: run.result.facts.get("steps", ())),
-        needs=_needs(runs, paths),
+        needs=_needs(runs, configs, paths),
         parcel=base64.b64encode(parcel.pack(folder, paths)).decode(),
         record=folder.record,
     )
@@ -118,11 +119,11 @@ def _data_name(config: Tree, paths: LocalPaths) -> str:
     return data["name"] or paths.names.get(data["path"]) or f"Predicting {data['target']}"
 
 
-def _needs(runs: Sequence[Part], paths: LocalPaths) -> dict[str, Any]:
+def _needs(runs: Sequence[Part], configs: Sequence[Tree], paths: LocalPaths) -> dict[str, Any]:
     """What a reader must have beside the page to run it again."""
     records = [run.record for run in runs]
     return {
-        "files": list(dict.fromkeys(paths.names[path] for run in runs for path in input_paths(run.config))),
+        "files": list(dict.fromkeys(paths.names[path] for each in configs for path in input_paths(each))),
         "plugins": list(dict.fromkeys(name for record in records for name in record["plugins"])),
         "frame": any("frame" in record["inputs"] for record in records),
     }

@@ -110,8 +110,8 @@ def test_a_sweepers_scattered_trials_single_out_the_setting_that_matters():
 )
 def test_whether_the_verdict_holds_across_seeds(answers, holds):
     found = conclude(jobs_with([({"seed": i}, 0.8, Answer(*each, "")) for i, each in enumerate(answers)]))
-    assert found.answers[-1].answer == holds
-    assert ("changes with the seed" in found.decision) == (holds == "no")
+    assert [each.answer for each in found.answers if "seeds" in each.about] == [holds]
+    assert found.decision.startswith("The verdict changes with the seed") == (holds == "no")
     assert "best" not in found.tables
 
 

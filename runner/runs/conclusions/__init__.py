@@ -11,7 +11,7 @@ from .effect_words import effect_answers, effects_decision
 from .effects import effects_of, effects_table
 from .jobs import QUESTION_KEYS, Finished, Scope, grouped, scopes_of
 from .ranking import ranking_of
-from .seeds import agreeing, seeds_answer
+from .seeds import seeds_answer, usual
 
 #: Up to this many jobs, each with a question or a table of its own, make one page with a section for each.
 MOST_QUESTIONS = 12
@@ -36,9 +36,12 @@ _CAPTIONS = {
 def conclude(jobs: Sequence[Finished]) -> Result:
     scopes = scopes_of(jobs)
     ranked, seeds = ranking_of(scopes), seeds_answer(scopes)
-    parts = [ranked, _settings(scopes), _own_questions(scopes, leads=ranked is None)]
+    own, across = _own_questions(scopes, leads=ranked is None), None
     if seeds:
-        parts.append(Result("", [seeds[1]], {}, decision=seeds[0]))
+        across = Result("", [seeds[1]], {}, decision=seeds[0])
+    parts = [ranked, _settings(scopes), own, across]
+    if seeds and seeds[1].answer == "no" and own.decision:  # the doubt must come before a seed's sure words
+        parts[2:] = [across, replace(own, decision=f"Most often: {own.decision}")]
     whole = _joined([part for part in parts if part])
     if ranked is None and 1 < len(jobs) == len(scopes) <= MOST_QUESTIONS:
         whole.facts["questions"] = [
@@ -93,15 +96,15 @@ def _at_the_best(best: Best) -> Answer:
 def _own_questions(scopes: Sequence[Scope], *, leads: bool) -> Result:
     """Where only the seed varies, the decision of most of a scope's jobs stands for them all."""
     decisions = [
-        (scope, decision_of(agreeing(scope.jobs)[0].result))
+        (scope, decision_of(usual(scope.jobs).result))
         for scope in scopes
         if not (scope.settings and scope.scores)
     ]
     answers = [Answer(_heading(scope, scopes), None, decision) for scope, decision in decisions]
     if len(scopes) == 1:
-        usual = agreeing(scopes[0].jobs)[0].result
+        result = usual(scopes[0].jobs).result
         return Result(
-            "", usual.answers if decisions else [], {}, decision="".join(each.text for each in answers)
+            "", result.answers if decisions else [], {}, decision="".join(each.text for each in answers)
         )
     said = []
     for decision, own in grouped(decisions[:MOST_QUESTIONS], lambda pair: pair[1]).items():

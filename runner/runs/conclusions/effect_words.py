@@ -63,19 +63,19 @@ def _kind(effect: Effect) -> str:
 def _move(effect: Effect, size: str = "", *, in_full: bool = False) -> str:
     """Such as `AUC is 0.083 higher at 6 than at 1` or, in full, `... at max_depth 6 than at 1`."""
     is_own = model_of(effect.key) == effect.model
-    whose = f"{effect.model}'s " if effect.model and (in_full or not is_own) else ""
-    where = f" for {effect.scope.name}" if effect.scope.swept else ""
+    about = [effect.model if in_full or not is_own else "", effect.scope.name]
+    whose = f" for {' on '.join(filter(None, about))}" if any(about) else ""
     way, word = "higher" if effect.scope.jobs[0].sign > 0 else "lower", "at" if effect.model else "with"
     best = (
         f"{setting_name(effect.key, effect.model)} {effect.best}" if in_full and effect.model else effect.best
     )
     size = size or amount(effect.gain.estimate)
-    return f"{whose}{effect.headline}{where} is {size} {way} {word} {best} than {word} {effect.worst}"
+    return f"{effect.headline}{whose} is {size} {way} {word} {best} than {word} {effect.worst}"
 
 
 def _text(effect: Effect) -> str:
     bar = f"the {number(effect.min_effect)} worth acting on"
-    if effect.largest < DUST:
+    if effect.largest < DUST and effect.matters != "unclear":
         return f"Every value gave the same {effect.headline}."
     if effect.matters is None:
         return f"{_move(effect)}. This experiment gives no interval for that."

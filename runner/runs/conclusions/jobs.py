@@ -73,9 +73,10 @@ class Score:
 
     def gain_over(self, other: "Score", level: float) -> Interval:
         """Paired if the two jobs were tested on the same rows."""
-        if self.headline == other.headline:  # down to its evidence: the setting changed no prediction
+        own, theirs = self.headline, other.headline
+        if own == theirs or (own.evidence and own.evidence == theirs.evidence):  # no prediction changed
             return Interval(0.0, 0.0, 0.0, level, "paired")
-        found = paired.difference(self.headline.evidence, other.headline.evidence, level)
+        found = paired.difference(own.evidence, theirs.evidence, level)
         return found or unpaired_gain(self.interval, other.interval, self.job.sign, level)
 
 

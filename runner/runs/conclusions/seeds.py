@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...read.words import counted
 from ...report.wording import DUST, amount, listed
 from ...store.result import Answer
 from .jobs import Finished, Scope, grouped
@@ -25,9 +26,10 @@ def verdicts(job: Finished) -> dict[str, str]:
     return found
 
 
-def agreeing(jobs: Sequence[Finished]) -> list[Finished]:
-    """The most jobs that give the same verdicts."""
-    return max(grouped(jobs, lambda job: frozenset(verdicts(job).items())).values(), key=len)
+def usual(jobs: Sequence[Finished]) -> Finished:
+    """A job that gives the most common verdicts. Of several such, the least sure."""
+    groups = grouped(jobs, lambda job: frozenset(verdicts(job).items())).values()
+    return max(groups, key=lambda own: (len(own), list(verdicts(own[0]).values()).count("unclear")))[0]
 
 
 def seeds_answer(scopes: Sequence[Scope]) -> tuple[str, Answer] | None:
@@ -38,19 +40,26 @@ def seeds_answer(scopes: Sequence[Scope]) -> tuple[str, Answer] | None:
     spread, count = _spread(repeats), max(len(jobs) for _, jobs in repeats)
     tallies = [(scope, about, tally) for scope, jobs in repeats for about, tally in _tallies(jobs).items()]
     if not tallies:
-        return spread, Answer("Across seeds", None, spread)
+        return spread, Answer(
+            "Across seeds", None, f"{spread} The other answers are those of the first seed."
+        )
     changing = [each for each in tallies if len(each[2]) > 1]
     if not changing:
         holds = f"The verdict holds at {'both' if count == 2 else f'all {count:,}'} seeds."
         return holds, Answer(QUESTION, "yes", f"{holds} {spread}".strip())
     scope, about, tally = min(changing, key=lambda each: max(each[2].values()) / each[2].total())
-    counts = listed(f"{verdict} at {n:,}" for verdict, n in tally.most_common())
-    which = "The verdict changes" if len(tallies) == 1 else f"{len(changing):,} of {len(tallies):,} verdicts"
-    which += "" if len(tallies) == 1 else " changes" if len(changing) == 1 else " change"
-    doubt = f"{which} with the seed, so take {'it' if len(changing) == 1 else 'those'} as unclear."
+    counts = listed(f"'{verdict}' at {counted(n, 'seed')}" for verdict, n in tally.most_common())
     where = f" ({scope.name})" if scope.swept else ""
-    example = f"{'On' if len(changing) == 1 else 'For instance, on'} {about}{where} the answer is {counts}"
-    return doubt, Answer(QUESTION, "no", f"{example} of {tally.total():,} seeds. {spread}".strip())
+    text = f"{'On' if len(changing) == 1 else 'For instance, on'} {about}{where} the answer is {counts}."
+    return _doubt(len(changing), len(tallies)), Answer(QUESTION, "no", f"{text} {spread}".strip())
+
+
+def _doubt(changing: int, of: int) -> str:
+    if of == 1:
+        return "The verdict changes with the seed, so take it as unclear."
+    if changing == 1:
+        return f"One of {of:,} verdicts changes with the seed, so take that one as unclear."
+    return f"Of {of:,} verdicts, {changing:,} change with the seed, so take those as unclear."
 
 
 def _repeats(scope: Scope) -> list[list[Finished]]:

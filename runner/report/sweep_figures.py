@@ -12,7 +12,7 @@ from . import plots
 from .opening import capital, setting_name
 from .plots import Plot
 from .ranking_figure import critical_difference
-from .wording import listed
+from .wording import listed, upper_first
 
 #: With more scores than this in a figure, their bars would hide each other.
 MOST_BARS = 60
@@ -34,7 +34,7 @@ def sweep_figures(sweep: Result, swept: Mapping[int, Tree]) -> Iterator[Plot]:
             count += 1
             rows = rows.assign(at=pd.Series([swept[job][key] for job in rows["job"]], rows.index, object))
             made, marks = _against(rows, setting_name(key), str(name))
-            caption = f"{name[0].upper()}{name[1:]} against {setting_name(key)}. {marks}{missing}"
+            caption = f"{upper_first(name)} against {setting_name(key)}. {marks}{missing}"
             yield Plot("sweep" if count == 1 else f"sweep_{count}", made, caption)
 
 
@@ -69,17 +69,16 @@ def _against(rows: pd.DataFrame, setting: str, name: str) -> tuple["plots.Figure
         made.set_figheight(made.get_figheight() + 0.25)
         shifts = (rows["model"].factorize()[0] - (len(models) - 1) / 2) * 0.7 / len(models)
         places = pd.Series(codes + shifts, rows.index)
-    has_bars = len(rows) <= MOST_BARS and rows["low"].notna().any()
+    several = rows.assign(place=places).duplicated(["model", "place"]).any()
+    has_bars = not several and len(rows) <= MOST_BARS and rows["low"].notna().any()
     entries = [
         (_series(axes, own.assign(place=places), plots.series(i), is_scale, has_bars), model)
         for i, (model, own) in enumerate(models)
     ]
     plots.legend(made, entries)
-    several = rows.assign(place=places).duplicated(["model", "place"]).any()
-    dots = "Small dots are single jobs, and large marks their mean." if several else "Each mark is one job."
-    return made, dots + (
-        " Bars are each job's own interval, which is wider than a paired one." if has_bars else ""
-    )
+    if several:
+        return made, "Small dots are single jobs, and large marks are their mean."
+    return made, f"Each mark is one job{', and its bar is its own interval' if has_bars else ''}."
 
 
 def _series(axes: Any, own: pd.DataFrame, style: dict[str, Any], is_scale: bool, has_bars: bool) -> Any:
@@ -91,7 +90,7 @@ def _series(axes: Any, own: pd.DataFrame, style: dict[str, Any], is_scale: bool,
         bars(own["place"], own["low"], own["high"], color=style["color"], alpha=0.3)
     mean = own.groupby("place")["value"].mean()
     if len(mean) < len(own):
-        axes.plot(*points(own["place"], own["value"]), ".", color=style["color"], alpha=0.6, markersize=4)
+        axes.plot(*points(own["place"], own["value"]), ".", color=style["color"], alpha=0.6, markersize=6)
     return axes.plot(
         *points(mean.index, mean), linestyle="-" if is_scale and len(mean) <= 12 else "", **style
     )[0]

@@ -73,6 +73,11 @@ def listed(names: Iterable[object], most: int = 6, word: str = "and") -> str:
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
+def upper_first(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def round_up(size: float) -> int:
     """To two significant digits, as befits an estimate of how much data is needed."""
     step = 10 ** max(math.floor(math.log10(max(size, 1))) - 1, 0)

@@ -155,6 +155,10 @@ def test_a_long_sweep_of_quick_jobs_draws_the_rest_on_request(cli, monkeypatch):
     assert cli("report", run.path).status == 0
     assert "figures are left out" not in Page(run.path / "report.html").text
 
+    monkeypatch.setattr("errbar.report.page.MAILABLE_BYTES", 1)
+    reporting.report_sweep(run.folder)
+    assert Page(run.path / "report.html").text.count("figures are left out") == 4
+
 
 def test_five_models_over_six_tables_are_ranked_as_scipy_ranks_them(cli):
     names = ["a_b.csv", "50% & more.csv", "#é漢$.csv", "[x]^~{y}.csv", "-- <z>.csv", "a much_longer name.csv"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...report.opening import capital, setting_name
-from ...report.wording import DUST, amount, listed, number, span
+from ...report.wording import DUST, amount, listed, number, span, upper_first
 from ...store.result import Answer
 from .effects import Effect
 from .jobs import grouped, model_of
@@ -78,7 +78,7 @@ def _text(effect: Effect) -> str:
     if effect.largest < DUST and effect.matters != "unclear":
         return f"Every value gave the same {effect.headline}."
     if effect.matters is None:
-        return f"{_move(effect)}. This experiment gives no interval for that."
+        return f"{upper_first(_move(effect))}. This experiment gives no interval for that."
     if effect.matters != "unclear":
         reason = f"That is {'more' if effect.matters == 'yes' else 'less'} than {bar}."
     elif effect.gain.too_few:
@@ -93,4 +93,4 @@ def _text(effect: Effect) -> str:
         agreeing = sum(gain > 0 for gain in seeds)
         share = "every seed" if agreeing == len(seeds) else f"{agreeing:,} of {len(seeds):,} seeds"
         reason += f" It points that way at {share}."
-    return f"{_move(effect, span(effect.gain))}. {reason}"
+    return f"{upper_first(_move(effect, span(effect.gain)))}. {reason}"

@@ -80,7 +80,7 @@ def _race(name: str, frame: pd.DataFrame, trees: int) -> float:
     if "regression" in name:
         settings["task"] = "regression"
     models = {"forest": {"kind": "forest", "n_estimators": trees}}
-    plan = plan_of({"experiment": "compare", "data": settings, "models": models}, [], frame)
+    plan = plan_of({"experiment": "learning_curve", "data": settings, "models": models}, [], frame)
     data, (model,) = plan.data, plan.models
     test, train = np.split(np.random.default_rng(0).permutation(data.pool), [len(data.pool) // 5])
     engines.prepare([model], data)

@@ -9,12 +9,14 @@ from .interval import Interval
 
 METHOD = "cross-validated t"
 METHOD_ON_ONE_TEST_SET = "resampled t"
-#: The halves that measure a table's luck in full. Each that was not run counts as the most that is usual.
+#: The halves that measure a table's luck in full. Each that is not run counts as twice the rows' variance.
 HALVES = 16
+#: These scores rise with the share of positives in training, a luck that only the halves can see.
+FOLLOW_CLASS_SHARES = ("recall", "f1")
 
 
 def expected_score(evidence: Evidence, metric: Metric, level: float) -> Interval:
-    variance = _variance(evidence, metric)
+    variance = _variance(evidence, metric, by_halves_alone=metric.name in FOLLOW_CLASS_SHARES)
     found = score_interval(evidence.estimate, variance, metric, evidence.cases, level, _method(evidence))
     return found.lacking(evidence.too_few)
 
@@ -35,16 +37,16 @@ def _method(evidence: Evidence) -> str:
     return METHOD if evidence.folds > 1 else METHOD_ON_ONE_TEST_SET
 
 
-def _variance(evidence: Evidence, metric: Metric) -> Variance:
+def _variance(evidence: Evidence, metric: Metric, *, by_halves_alone: bool = False) -> Variance:
     buckets = evidence.sketches.shape[1]
     if not evidence.sketched or buckets < 2:
         return UNKNOWN
-    found = _of_passes(evidence) if evidence.folds > 1 else _of_one_test_set(evidence)
+    found = _of_passes(evidence, by_halves_alone) if evidence.folds > 1 else _of_one_test_set(evidence)
     # A loss without limit is skewed: when the large clusters are easy ones, every part runs low together.
     return found._replace(df=min(found.df, buckets - 1, evidence.df if metric.unbounded else np.inf))
 
 
-def _of_passes(evidence: Evidence) -> Variance:
+def _of_passes(evidence: Evidence, by_halves_alone: bool) -> Variance:
     """Midway between two readings that bracket the variance, and no less than one pass's rows show.
 
     Taking the held-out rows as independent reads too low: each also trains the fits that the others test,
@@ -54,9 +56,9 @@ def _of_passes(evidence: Evidence) -> Variance:
     shared, own, df = _rows(evidence)
     one_pass, all_passes = shared + own, shared + own / evidence.sketched
     halves = _known(evidence.halves)
-    measured = min(len(halves) / HALVES, 1) if len(halves) > 1 else 0
-    by_halves = (measured and measured * halves.var(ddof=1)) + (1 - measured) * 2 * one_pass
-    luck = max((all_passes + by_halves) / 2 - one_pass, 0)
+    measured, scatter = (len(halves) / HALVES, halves.var(ddof=1)) if len(halves) > 1 else (0, 0)
+    by_halves = measured * scatter + (1 - measured) * 2 * one_pass
+    luck = max((by_halves if by_halves_alone else (all_passes + by_halves) / 2) - one_pass, 0)
 
     # A small sample shares little with the next one, so its luck shows between the passes instead.
     scores, share = _known(evidence.scores), min(evidence.size / evidence.pool, 1)

@@ -119,7 +119,7 @@ def _judge(
     use = f"Use {name} with {search.in_words(setting)}." if setting else f"Use {name} as it is."
     expect = f"Expect {metric.label} {wording.span(test)} on new rows{context.against_nothing(test)}."
     answer = Answer(name, _HOLDS[verdict], text)
-    return answer, row | {"setting": search.in_words(setting)}, f"{use} {holds} {expect}"
+    return answer, row | {"setting": search.in_words(setting)}, f"{holds} {expect} {use}"
 
 
 def _holding(score: str, shortfall: Interval, holds: str) -> str:

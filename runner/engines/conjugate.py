@@ -93,7 +93,7 @@ class _Problem:
     def curvature(self, proba: np.ndarray) -> tuple[Operator, Operator]:
         """The product with the Hessian, and with a cheap likeness of its inverse."""
         own = self.weights * proba * (1 - proba)
-        shares = proba.astype(self.rough.precision)
+        shares: np.ndarray = proba.astype(self.rough.precision)
         weighted = (own if len(proba) == 1 else self.weights * proba).astype(self.rough.precision)
 
         def times(direction: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.splits import fold_numbers, stream
 from ..models import boosters
-from ..models.estimators import package_of, parts, takes_sparse, unfitted_copy
+from ..models.estimators import defaults_of, package_of, parts, takes_sparse, unfitted_copy
 from ..models.frame import FrameEncoder
 from ..models.model import Model
 from ..models.preprocess import Layout, layout_of
@@ -97,7 +97,9 @@ def needs_calibration(estimator: Any, data: Dataset, needs: Needs) -> bool:
 def seeded(estimator: Any, seed: int) -> Any:
     """An unfitted copy that uses one core, in which every `random_state` that was left open is `seed`."""
     # An estimator of plain values holds nothing that a fit could change, and this copy is far quicker.
-    is_simple = package_of(estimator) == "sklearn" and all(map(_is_plain, vars(estimator).values()))
+    is_simple = package_of(estimator) in ("sklearn", "errbar") and all(
+        _is_plain(getattr(estimator, name)) for name in defaults_of(estimator)
+    )
     fresh = copy.copy(estimator) if is_simple else unfitted_copy(estimator)
     for part in [fresh] if is_simple else parts(fresh):
         params = vars(part) if is_simple else part.get_params(deep=False)

@@ -53,7 +53,8 @@ def tame(booster: Any, seed: int) -> None:
     """Give it one thread, no output, no files and, unless it has one, this seed."""
     params, library = booster.get_params(), library_of(booster)
     assert library
-    changes = {} if any(params.get(name) is not None for name in _SEEDS) else {"random_state": seed}
+    is_seeded = any(params.get(name) is not None for name in _SEEDS)
+    changes: dict[str, Any] = {} if is_seeded else {"random_state": seed}
     for (name, *others), value in _FORCED[library].items():
         changes |= {name: value} | {other: None for other in others if other in params}
     if library == "lightgbm" and not params.get("force_col_wise"):

@@ -64,12 +64,17 @@ def has_hidden_settings(estimator: Any) -> bool:
 
 def changed_parameters(estimator: Any) -> dict[str, Any]:
     """The parameters that differ from the class's defaults."""
-    defaults = _defaults(type(estimator))
+    defaults = defaults_of(estimator)
     return {
         name: value
         for name, value in estimator.get_params(deep=False).items()
         if not _is_same(value, defaults.get(name))
     }
+
+
+def defaults_of(estimator: Any) -> dict[str, Any]:
+    kind: Any = type(estimator)
+    return _defaults(kind)
 
 
 @cache

@@ -57,9 +57,10 @@ class Layout:
         self.without = without
         roles = np.array([_role(column, crowds) for column in columns], dtype=object)
         roles[list(without)] = None
-        self.numeric, self.coded, self.crowded, self.text = (
-            np.flatnonzero(roles == role) for role in ("numeric", "coded", "crowded", "text")
-        )
+        self.numeric: np.ndarray = np.flatnonzero(roles == "numeric")
+        self.coded: np.ndarray = np.flatnonzero(roles == "coded")
+        self.crowded: np.ndarray = np.flatnonzero(roles == "crowded")
+        self.text: np.ndarray = np.flatnonzero(roles == "text")
         self.offsets = np.cumsum([0] + [len(columns[j].levels) + 1 for j in self.coded])
         #: Whether every column that is used is in `numeric` or `coded`.
         self.is_plain = not len(self.crowded) and not len(self.text)
@@ -78,7 +79,7 @@ class Layout:
     def width(self, settings: Preprocess) -> int:
         """About how many columns a dense encoding gives."""
         layout = self.uncrowded if settings.max_categories else self
-        one_hot = (np.diff(layout.offsets) - 1).clip(max=settings.max_categories)
+        one_hot = (np.diff(layout.offsets) - 1).clip(max=settings.max_categories or FEW_CATEGORIES)
         return len(self.numeric) + int(one_hot.sum()) + len(layout.crowded) + TEXT_COMPONENTS * len(self.text)
 
     def seen_slots(self, slots: np.ndarray, weights: np.ndarray, most: int | None) -> np.ndarray:

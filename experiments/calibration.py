@@ -84,10 +84,9 @@ class Calibration(errbar.Experiment):
             },
             method=(
                 "In each training sample a logistic curve was fitted to the log odds of predictions held out "
-                "inside it (Platt scaling), and applied to the test rows. The model was compared with "
-                "and without "
-                f"it in Brier score. {found.describe()} The reliability curve has each row's first held-out "
-                "prediction, in bands of about equally many rows."
+                "inside it (Platt scaling), and applied to the test rows. The model was compared with and "
+                f"without it in Brier score. {found.describe()} The reliability curve has each row's first "
+                "held-out prediction, in bands of about equally many rows."
             ),
             headlines=sorted(headlines, key=lambda headline: headline.value),
             captions=dict(_CAPTIONS),

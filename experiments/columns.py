@@ -123,11 +123,9 @@ class Columns(errbar.Experiment):
             },
             method=(
                 f"Every model was refitted without each column in turn. {found.describe()} A model's "
-                "intervals "
-                f"hold together at {wording.percent(context.level)} (Bonferroni). The columns that could "
-                "go were "
-                f"chosen on {len(choosing):,} rows, by leaving out one more at a time while little was lost. "
-                f"Leaving them out together was then scored on {len(checking):,} other rows."
+                f"intervals hold together at {wording.percent(context.level)} (Bonferroni). The columns that "
+                f"could go were chosen on {len(choosing):,} rows, by leaving out one more at a time while "
+                f"little was lost. Leaving them out together was then scored on {len(checking):,} other rows."
             ),
             headlines=headlines,
             findings=[Finding("screened_columns", screened)] if screened else [],
@@ -160,10 +158,8 @@ class Columns(errbar.Experiment):
             sets[f"the other {len(rest):,} columns"] = frozenset(rest)
             screened = (
                 f"Refitting without each of {len(by_promise):,} columns would take too long. The "
-                f"{SCREENED_TO} most "
-                f"related to the target were left out one by one, and the other {len(rest):,} together. "
-                "Losses "
-                "are scored on the rows that took no part in this screening."
+                f"{SCREENED_TO} most related to the target were left out one by one, and the other "
+                f"{len(rest):,} together. Losses are scored on the rows that took no part in this screening."
             )
         return {data.columns[j].name: frozenset([j]) for j in alone} | sets, screened
 

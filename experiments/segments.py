@@ -26,8 +26,7 @@ from errbar import (
 FEWEST_ROWS, MAX_SEGMENTS, MAX_DRAWN = 20, 300, 12
 _CAPTION = (
     "The score in each segment, and its gap to all other rows, which is negative where the segment does "
-    "worse. "
-    "The gaps' intervals hold together. baseline is what doing nothing scores in the segment."
+    "worse. The gaps' intervals hold together. baseline is what doing nothing scores in the segment."
 )
 #: Each segment's column and value, and which of the table's rows are in it.
 Segments = dict[tuple[str, str], np.ndarray]
@@ -47,8 +46,7 @@ class SegmentSearch(errbar.Experiment):
         if not self._segments(data, data.pool if data.test is None else data.test):
             raise InputError(
                 f"experiment.by: no column divides the test rows into segments of {FEWEST_ROWS} rows or "
-                "more. "
-                "Name one that does, or add rows."
+                "more. Name one that does, or add rows."
             )
         return context.count_fits(context.models, repeats=self.settings.repeats)
 
@@ -75,11 +73,10 @@ class SegmentSearch(errbar.Experiment):
             tables={"segments": table},
             method=(
                 f"The models' held-out predictions were scored in {len(segments):,} segments, and each "
-                "segment was "
-                f"set against all other rows. {found.describe()} The intervals of all {among:,} gaps are "
-                "widened "
-                f"to hold together at {wording.percent(context.level)} (Bonferroni). A score also depends on "
-                "how alike a segment's rows are, so read it beside that of doing nothing."
+                f"segment was set against all other rows. {found.describe()} The intervals of all {among:,} "
+                f"gaps are widened to hold together at {wording.percent(context.level)} (Bonferroni). A "
+                "score also depends on how alike a segment's rows are, so read it beside that of doing "
+                "nothing."
             ),
             headlines=headlines,
             captions={"segments": _CAPTION},
@@ -91,8 +88,7 @@ class SegmentSearch(errbar.Experiment):
             if name.casefold() not in usable:
                 raise InputError(
                     f"experiment.by: '{name}' is not among the columns of numbers and categories that the "
-                    "models "
-                    f"see. {errbar.suggest(name, [data.columns[j].name for j in usable.values()])}"
+                    f"models see. {errbar.suggest(name, [data.columns[j].name for j in usable.values()])}"
                 )
         few = [j for j in usable.values() if profile.has_few_values(data, tested, j)]
         chosen = [usable[name.casefold()] for name in self.settings.by or ()] or few or usable.values()
@@ -163,8 +159,8 @@ def _answer(
     line, gap = min(judged, key=lambda pair: (not pair[0]["worse"], np.nan_to_num(pair[1].estimate)))
     weakest = (
         f"{line['column']} is {line['value']} ({line['rows']:,} rows): {metric} "
-        f"{wording.number(line['score'])}, "
-        f"against {wording.number(whole)} in all. Set against the other rows, that is {wording.change(gap)}."
+        f"{wording.number(line['score'])}, against {wording.number(whole)} in all. Set against the other "
+        f"rows, that is {wording.change(gap)}."
     )
     if count := verdicts.count("yes"):
         return Answer(

@@ -33,8 +33,7 @@ RESAMPLES = 200
 _CAPTIONS = {
     "thresholds": "The cut to use, a row's mean cost with it, and what that saves over a cut at 0.5. flagged "
     "is the share of rows that it flags, precision the share of those that are positive, and recall the "
-    "share "
-    "of positives that it catches.",
+    "share of positives that it catches.",
     "cost_curve": "A row's mean cost at each fixed cut, on held-out predictions.",
 }
 
@@ -88,9 +87,9 @@ class Threshold(errbar.Experiment):
             },
             method=(
                 f"Here {costs}. In each training sample the cheapest cut was chosen on predictions held out "
-                "inside it, averaged over resamples of them, and its cost was paid on the test rows. The "
-                "cut to "
-                f"use is the median of those choices. It was compared with a cut at 0.5. {found.describe()}"
+                "inside it, averaged over resamples of them, and its cost was paid on the test rows. The cut "
+                "to use is the median of those choices. It was compared with a cut at 0.5. "
+                f"{found.describe()}"
             ),
             headlines=sorted(headlines, key=lambda headline: headline.value),
             captions=dict(_CAPTIONS),
@@ -203,10 +202,10 @@ def _answer(
     verdict, reason = context.judge(gain, context.min_effect(usual.estimate), found)
     text = (
         f"A cut at {_in_words(cut)} flags {flagged:.1%} of the rows and catches {recall:.1%} of the "
-        "positives. "
-        f"A row then costs {wording.number(cost.estimate)} in place of {wording.number(usual.estimate)} at "
-        f"0.5: {wording.change(gain)}. {reason} Flagging everyone would cost "
-        f"{wording.number(extremes['everyone'])}, and flagging no one {wording.number(extremes['no one'])}."
+        f"positives. A row then costs {wording.number(cost.estimate)} in place of "
+        f"{wording.number(usual.estimate)} at 0.5: {wording.change(gain)}. {reason} Flagging everyone would "
+        f"cost {wording.number(extremes['everyone'])}, and flagging no one "
+        f"{wording.number(extremes['no one'])}."
     )
     return row, Answer(label, verdict, text)
 

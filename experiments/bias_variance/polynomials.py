@@ -154,15 +154,14 @@ class PolynomialStudy:
     def _method(self) -> str:
         return (
             f"{self.repeats:,} data sets of {self.points:,} points were drawn, with x uniform from "
-            f"{self.domain[0]:g} to {self.domain[1]:g} and y = {self.function} plus normal noise of "
-            f"standard deviation {self.noise:g}. Each order was fitted to each by least squares and "
-            f"compared with the true function at {self.test_points} evenly spaced x. Bias² is the mean "
-            "squared gap between the mean fit and the truth, variance is the spread of the fits around "
-            f"their mean, and total is their sum; on new noisy points the error would be {self.noise**2:g} "
-            "more. Bias² from a finite number of data sets reads too high, which the corrected column "
-            "allows for. A few wild fits carry the variance of high orders, so no interval would hold its "
-            f"level; the wins show instead how often each order comes first in {decomposition.RESAMPLES:,} "
-            "resamples of the data sets."
+            f"{self.domain[0]:g} to {self.domain[1]:g} and y = {self.function} plus normal noise of standard "
+            f"deviation {self.noise:g}. Each order was fitted to each by least squares and compared with the "
+            f"true function at {self.test_points} evenly spaced x. Bias² is the mean squared gap between the "
+            "mean fit and the truth, variance is the spread of the fits around their mean, and total is "
+            f"their sum; on new noisy points the error would be {self.noise**2:g} more. Bias² from a finite "
+            "number of data sets reads too high, which the corrected column allows for. A few wild fits "
+            "carry the variance of high orders, so no interval would hold its level; the wins show instead "
+            f"how often each order comes first in {decomposition.RESAMPLES:,} resamples of the data sets."
         )
 
 

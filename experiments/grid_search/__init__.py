@@ -45,8 +45,8 @@ class GridSearch(errbar.Experiment):
         if not any(model.grid for model in context.models):
             label = context.models[0].label
             raise InputError(
-                f"models.{label}.grid: there is nothing to search. "
-                f"List values to try, simplest first, as in 'models.{label}.grid.PARAMETER=[1,10]'."
+                f"models.{label}.grid: there is nothing to search. List values to try, simplest first, as in "
+                f"'models.{label}.grid.PARAMETER=[1,10]'."
             )
         if self.settings.interval != "wilson" and context.metric.name not in _SHARES:
             raise InputError(
@@ -152,11 +152,10 @@ def _method(context: Context, split: Split, folds: int, interval: str) -> str:
     return (
         f"Every setting was cross-validated on the same {folds} {kind}, within the {len(split.train):,} "
         f"training rows, with preprocessing fitted inside each. The best mean {context.metric.label} wins, "
-        "and of tied settings the first. A setting cannot be told from the best if a corrected paired t "
-        "test over the folds finds no difference; one does about as well if it is within one standard "
-        "error. The winner's own score is too good, so it is corrected by choosing again on resamples of "
-        "the out-of-fold predictions and scoring on the rows left over (BBC-CV); that is about the search "
-        "as a procedure. The winner was then fitted on all training rows and scored once on "
-        f"{len(split.test):,} test rows; that {wording.percent(context.level)} interval ({interval}) is "
-        "about this fitted model."
+        "and of tied settings the first. A setting cannot be told from the best if a corrected paired t test "
+        "over the folds finds no difference; one does about as well if it is within one standard error. The "
+        "winner's own score is too good, so it is corrected by choosing again on resamples of the "
+        "out-of-fold predictions and scoring on the rows left over (BBC-CV); that is about the search as a "
+        f"procedure. The winner was then fitted on all training rows and scored once on {len(split.test):,} "
+        f"test rows; that {wording.percent(context.level)} interval ({interval}) is about this fitted model."
     )

@@ -104,8 +104,8 @@ def _answer(
     verdict = gain.verdict(bar)
     text = (
         f"Going from {start:,} to {size:,} {unit} should {'raise' if metric.sign > 0 else 'lower'} its "
-        f"{metric.label} by {wording.span(gain)}. "
-        f"That {_THAN[verdict]} the {wording.number(bar)} worth acting on."
+        f"{metric.label} by {wording.span(gain)}. That {_THAN[verdict]} the {wording.number(bar)} worth "
+        "acting on."
     )
     if verdict == "unclear":
         for level in (each for each in (0.9, 0.8) if each < context.level):

@@ -124,9 +124,8 @@ class Evaluation:
                 f"{data.size_unit}, and a pass's held-out predictions are scored together."
             )
         return (
-            f"{text} The intervals are about what the procedure is expected to score with new data of "
-            "that size. "
-            "They allow for the luck of this one table, so more repeats do not shrink them to nothing."
+            f"{text} The intervals are about what the procedure is expected to score with new data of that "
+            "size. They allow for the luck of this one table, so more repeats do not shrink them to nothing."
         )
 
     def failed(self, who: Who, size: int | None = None) -> int:

@@ -123,8 +123,7 @@ class Context:
             same = f"are all '{data.classes[data.y[split.test[0]]]}'" if data.classes else "have one value"
             raise InputError(
                 f"metric: {self.metric.label} is undefined on the {len(split.test):,} test rows, which "
-                f"{same}. "
-                "Raise data.test_size, or choose another metric."
+                f"{same}. Raise data.test_size, or choose another metric."
             )
         self.remarks.on_holdout(data, split)
         return split

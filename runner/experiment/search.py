@@ -93,9 +93,8 @@ def effect_plots(
             caption = f"the effect of {names[0]}."
             if len(names) > 1:
                 caption = (
-                    "the effect of each parameter. The line changes it alone, with the others as "
-                    "in the winner; a grey bar runs from the best to the worst of all settings with that "
-                    "value."
+                    "the effect of each parameter. The line changes it alone, with the others as in the "
+                    "winner; a grey bar runs from the best to the worst of all settings with that value."
                 )
             yield plot_of(model, result, "parameters", made, caption)
 

@@ -22,9 +22,8 @@ def facts_of(context: Context) -> dict[str, Any]:
     if data.predictions:
         used = f"{counted(len(data.predictions), 'column')} of predictions"
     summary = (
-        f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, "
-        f"{used}.{spare} Target '{data.target}': {task}. "
-        f"Doing nothing scores {metric.label} {number(context.baseline)}."
+        f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, {used}.{spare} Target "
+        f"'{data.target}': {task}. Doing nothing scores {metric.label} {number(context.baseline)}."
     )
     return {
         "metric": metric.name,

@@ -71,9 +71,8 @@ def _scoring(config: Config, data: Dataset, labels: list[str]) -> dict[str, Any]
     others = [_metric("other_metrics", name, data, labels).name for name in config.other_metrics]
     if isinstance(config.min_effect, float) and config.min_effect >= metric.high - metric.low:
         raise InputError(
-            f"min_effect: {metric.label} cannot differ by {config.min_effect:g}. "
-            f"For points write {config.min_effect / 100:g}, and for a share of the score "
-            f"{config.min_effect:g}%."
+            f"min_effect: {metric.label} cannot differ by {config.min_effect:g}. For points write "
+            f"{config.min_effect / 100:g}, and for a share of the score {config.min_effect:g}%."
         )
     smallest = usual(config.experiment["name"]).get("min_effect", "1%" if metric.in_target_units else 0.01)
     return {

@@ -68,8 +68,8 @@ class Folder:
         folder = cls(given.parent if os.path.isfile(given) else given)
         if not folder.has("run.json"):
             raise InputError(
-                f"{path} is not a run folder: it has no run.json. "
-                "`errbar runs` lists the runs, and `errbar FILE` runs a config alone."
+                f"{path} is not a run folder: it has no run.json. `errbar runs` lists the runs, and `errbar "
+                "FILE` runs a config alone."
             )
         if (found := folder.record.get("format")) != FORMAT:
             raise InputError(

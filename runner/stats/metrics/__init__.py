@@ -169,8 +169,7 @@ METRICS = {
             OneAgainstRest(ranking.auc, ranking.auc_influence),
             "rank",
             meaning="AUC is the chance that a positive row is ranked above a negative one: 0.5 is "
-            "guessing and 1 "
-            "is perfect.",
+            "guessing and 1 is perfect.",
         ),
         Metric(
             "accuracy",
@@ -206,8 +205,7 @@ METRICS = {
             "F1",
             HitRate(0.5),
             meaning="F1 joins the share of a class that is found with the share of its flags that are "
-            "right: 1 is "
-            "perfect.",
+            "right: 1 is perfect.",
         ),
         Metric(
             "average_precision",

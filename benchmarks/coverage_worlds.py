@@ -152,7 +152,7 @@ def table(world: World, train: Sample, test: Sample | None = None) -> Dataset:
         test=None if test is None else np.arange(len(train.y), len(y)),
         group="group" if world.grouped else None,
         groups=groups,
-        units=groups,
+        clusters=groups,
         time="when" if world.ordered else None,
     )
 

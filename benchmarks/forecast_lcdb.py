@@ -115,7 +115,7 @@ def calibrate_prior(cases: list[Case]) -> Prior:
 
 
 def calibrate_band(cases: list[Case], prior: Prior, level: float, coverage: float) -> Band:
-    """Minimise the interval score over `LEVELS`, then stretch the band so that it has `coverage` at `level`."""
+    """Minimise the interval score over `LEVELS`, then stretch the band to `coverage` at `level`."""
     doubts, shortfalls = [], []
     for case in cases:
         curve = replace(case.curve, prior=prior)

@@ -110,13 +110,13 @@ class Columns(errbar.Experiment):
             answers.append(answer)
         headlines = [Headline.of(model.label, context.metric.label, found, model) for model in context.models]
         headlines.sort(key=lambda headline: -context.metric.sign * headline.value)
-        names = ["model", "column", "loss", "low", "high", "min_effect", "needed", "dispensable"]
+        header = ["model", "column", "loss", "low", "high", "min_effect", "needed", "dispensable"]
         return Result(
             question="Could some columns go without loss?",
             decision=advice[headlines[0].model],
             answers=answers,
             tables={
-                "columns": pd.DataFrame(losses, columns=names),
+                "columns": pd.DataFrame(losses, columns=header),
                 "dispensable": pd.DataFrame(
                     together, columns=["model", "columns", "loss", "low", "high", "confirmed"]
                 ),

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from .evaluation.procedure import Procedure as Procedure
     from .evaluation.trial import Trial as Trial
     from .experiment import search as search
+    from .experiment.bagged_search import OutOfBag as OutOfBag
     from .experiment.base import Experiment as Experiment
     from .experiment.context import Context as Context
-    from .experiment.out_of_bag import OutOfBag as OutOfBag
     from .experiment.registry import register as register
     from .models.build import check_values as check_values
     from .models.model import Model as Model
@@ -65,7 +65,7 @@ _HOMES = {
     "check_values": "models.build",
     "Model": "models.model",
     "SubspaceForest": "engines.trees.subspace_forest",
-    "OutOfBag": "experiment.out_of_bag",
+    "OutOfBag": "experiment.bagged_search",
     "search": "experiment.search",
     "register": "experiment.registry",
     "rerun": "runs.rerun",

@@ -63,8 +63,8 @@ def main(args: list[str]) -> int:
 def _read(given: dict[str, Any]) -> tuple[Dataset, dict[str, Any], list[str]]:
     """The data, the settings that read it, and the reason for each one that the user did not give."""
     from ..config.schema import validate
-    from ..data.choice import OpenChoiceError
     from ..data.load import load_dataset
+    from ..data.open_choice import OpenChoiceError
     from ..read.settings import DataSettings
 
     chosen: dict[str, Any] = {}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..config import catalogue
 from ..errors import InputError
-from .columns import aligned, printable
+from .text import aligned, printable
 
 _GROUPS = {
     "experiment": "Experiments (experiment=NAME)",

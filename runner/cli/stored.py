@@ -10,8 +10,8 @@ from ..runs.run import Run
 from ..runs.sweep import stored_jobs
 from ..runs.verify import likely_causes, method_change, study_changes, table_differences
 from ..store.folder import Folder
-from .columns import printable
 from .terminal import show_run, sweep_shown
+from .text import printable
 
 
 def rerun(args: list[str]) -> int:

@@ -17,7 +17,7 @@ from ..report.wording import listed
 from ..runs.run import Run
 from ..store.folder import Folder
 from ..store.result import Answer, Result, load_result
-from .columns import aligned, printable
+from .text import aligned, printable
 
 MAX_ROWS, MAX_ANSWERS = 40, 12
 

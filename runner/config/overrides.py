@@ -30,7 +30,10 @@ CONFIG_FLAGS = {
 # `data=iris` names a whole section. As keys of their own, such choices can be combined with changes to it.
 _CHOICES = {"experiment": "experiment.name", "data": "data.name", "models": MODEL_CHOICE}
 _PATHS = ("study", "output_dir", "data.path", "data.test_path", "data.unlabelled_path")
-_FREE_TEXT = ("data.", "plugins", "scheduler", "experiment.function", "min_effect", "models")
+_FREE_TEXT = (
+    *("data.", "plugins", "scheduler", "min_effect", "models"),
+    *("experiment.function", "experiment.groups.", "experiment.by"),
+)
 _parser = cache(OverridesParser.create)
 
 

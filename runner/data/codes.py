@@ -7,9 +7,9 @@ import numpy as np
 from ..errors import InputError
 from ..read.finding import Finding
 from ..read.settings import DataSettings
-from ..read.words import listed, quoted, spell
-from .choice import OpenChoiceError
+from ..read.words import listed, number_text, quoted
 from .dataset import Dataset
+from .open_choice import OpenChoiceError
 from .quick import Floats, are_kind, random_rows, sample_size
 
 #: Surveys use up to three codes, as in 97, 98 and 99.
@@ -60,7 +60,7 @@ def require_plain_target(data: Dataset, settings: DataSettings) -> None:
         counts = np.bincount(data.y[data.pool], minlength=len(data.classes))[: len(numbers)]
         # Classes have no scale, so that 200, 204 and 500 are all fair labels.
         found = _spikes(np.sort(numbers), counts[np.argsort(numbers)])
-        codes = [code for code in found if code < 0 or set(spell(code)) == {"9"}]
+        codes = [code for code in found if code < 0 or set(number_text(code)) == {"9"}]
         rows = int(counts[np.isin(numbers, codes)].sum())
     if not codes:
         return
@@ -132,7 +132,7 @@ def _clashes(data: Dataset, codes: list[float]) -> list[str]:
         found, rest = X[hits[:, j], j], X[~hits[:, j] & ~np.isnan(X[:, j]), j]
         if len(rest) and not _lie_outside(found, rest):
             clashes.append(names[j])
-    words = {spell(code) for code in codes}
+    words = {number_text(code) for code in codes}
     clashes += [c.name for c in data.columns if c.kind in ("boolean", "category") and words & set(c.levels)]
     return clashes + ([data.target] if data.task == "binary" and words & set(data.classes) else [])
 
@@ -167,4 +167,4 @@ def _as_typed(values: list[object]) -> str:
 
 
 def _spelled(codes: list[float]) -> str:
-    return " or ".join(map(spell, codes))
+    return " or ".join(map(number_text, codes))

@@ -1,4 +1,4 @@
-"""Find identical rows, and tie them and groups into units that no split may cut."""
+"""Find identical rows, and tie them and groups into clusters that no split may cut."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -64,7 +64,7 @@ class Dataset:
     groups: Rows | None = None
     #: For each row, what it must stay with on one side of a split (its group, its identical rows), as
     #: 0, 1, 2 ... None where every row stands alone.
-    units: Rows | None = None
+    clusters: Rows | None = None
     #: What gives the order in time: a column's name, several, or `row order`.
     time: str | None = None
     #: The columns of `data.predictions` by name, over all rows. They are judged on the whole pool.
@@ -98,6 +98,6 @@ class Dataset:
         """How many rows these are or, with groups, how many groups."""
         return len(rows) if self.groups is None else len(np.unique(self.groups[rows]))
 
-    def units_of(self, rows: Rows) -> Rows:
+    def clusters_of(self, rows: Rows) -> Rows:
         """For each of these rows, a number that it shares with all that it must stay with."""
-        return rows if self.units is None else self.units[rows]
+        return rows if self.clusters is None else self.clusters[rows]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..read.finding import Finding
-from ..read.words import listed, quoted, spell
+from ..read.words import listed, number_text, quoted
 from .dataset import Column, Dataset, Rows
 from .quick import Floats, are_kind
 
@@ -23,7 +23,9 @@ _DROP = "If it would not be known when a prediction is needed, add it to data.dr
 def give_aways(data: Dataset, rows: Rows) -> dict[str, Finding]:
     """A warning for each such column, by its name. `rows` are a sample in random order."""
     X, y = data.X[rows].T, data.y[rows]
-    shares = _explained(X, y, data.units_of(rows), are_kind(data, "boolean", "category"), bool(data.classes))
+    shares = _explained(
+        X, y, data.clusters_of(rows), are_kind(data, "boolean", "category"), bool(data.classes)
+    )
     shares[are_kind(data, "text")] = 0
     best = np.argsort(-shares, kind="stable")[:_MOST_NAMED]
     texts = {
@@ -48,7 +50,7 @@ def _of_values(data: Dataset, column: Column, x: Floats, y: np.ndarray, share: f
     return text
 
 
-def _explained(X: Floats, y: np.ndarray, units: Rows, coded: np.ndarray, classes: bool) -> Floats:
+def _explained(X: Floats, y: np.ndarray, clusters: Rows, coded: np.ndarray, classes: bool) -> Floats:
     """The share of the target's variance, or Gini impurity, that each feature explains; `X` has one a row.
 
     Neighbours in a feature's order differ only by what it leaves unexplained (von Neumann's ratio), whatever
@@ -56,7 +58,7 @@ def _explained(X: Floats, y: np.ndarray, units: Rows, coded: np.ndarray, classes
     those of different categories, which have no order.
     """
     order = np.argsort(X)
-    apart = np.diff(units[order]) != 0
+    apart = np.diff(clusters[order]) != 0
     apart[coded] &= np.diff(np.take_along_axis(X[coded], order[coded], axis=1)) == 0
     pairs = apart.sum(axis=1)
     if classes:
@@ -111,7 +113,7 @@ def _telling_words(words: list[set[str]], y: np.ndarray) -> list[str]:
 
 def _written_out(words: list[set[str]], y: np.ndarray) -> float:
     """The share of texts that hold their own row's number, beyond those that hold another row's."""
-    numbers = [{spell(float(word)) for word in each if word[0] in "0123456789"} for each in words]
-    values = [spell(abs(value)) for value in y]
+    numbers = [{number_text(float(word)) for word in each if word[0] in "0123456789"} for each in words]
+    values = [number_text(abs(value)) for value in y]
     own, other = (np.mean([a in b for a, b in zip(np.roll(values, k), numbers, strict=True)]) for k in (0, 1))
     return float(own) if own - other >= 0.4 else 0.0

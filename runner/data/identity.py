@@ -8,8 +8,8 @@ from ..read.identifiers import Role, names_entities
 from ..read.settings import DataSettings
 from ..read.table import Cells, Table
 from ..read.words import quoted
-from .choice import OpenChoiceError
 from .dataset import Dataset, Rows
+from .open_choice import OpenChoiceError
 
 _REASONS = {
     "identifier": "it names rows rather than describing them",

@@ -49,7 +49,7 @@ def _acts_as(column: Column, values: np.ndarray, data: Dataset) -> Act:
     taken for an identifier if it fixes the target, or if its rows are alike in other measurements too.
     """
     rows = _sorted_sample(column, values, data)
-    within, between = _neighbours(values[rows], data.units_of(rows))
+    within, between = _neighbours(values[rows], data.clusters_of(rows))
     if min(len(within), len(between)) < _FEWEST_VALUES - 1:
         return "feature"
     y = data.y[rows]
@@ -85,13 +85,13 @@ def _sorted_sample(column: Column, values: np.ndarray, data: Dataset) -> Rows:
     return rows[np.argsort(values[rows], kind="stable")]
 
 
-def _neighbours(x: np.ndarray, units: Rows) -> tuple[Rows, Rows]:
+def _neighbours(x: np.ndarray, clusters: Rows) -> tuple[Rows, Rows]:
     """The steps along sorted `x` that stay on a value, and those that lead to the next repeated one."""
     _, first, level, counts = np.unique(x, return_index=True, return_inverse=True, return_counts=True)
     repeated = counts[level] > 1
     if 2 * repeated.sum() <= len(x):
         return no_rows(), no_rows()
-    usable = (units[1:] != units[:-1]) & repeated[1:] & repeated[:-1]
+    usable = (clusters[1:] != clusters[:-1]) & repeated[1:] & repeated[:-1]
     place = (np.arange(len(x)) - first[level])[1:]
     within = usable & (place > 0) & (place <= _PAIRS_A_VALUE)
     return np.flatnonzero(within), np.flatnonzero(usable & (place == 0))

@@ -88,7 +88,7 @@ def _build(sources: Sources, notes: Notes) -> Dataset:
         first_test_row=len(table) if "test_path" in tables else 0,
         group=_names(table, roles.group),
         groups=groups,
-        units=rows.units,
+        clusters=rows.clusters,
         time=None if times is None else _names(table, roles.time) or ROW_ORDER,
         predictions=read_predictions([stack.parts(j) for j in roles.predictions], labels, target, reader),
         transform=_transform(settings, target, labels[0][1].name),

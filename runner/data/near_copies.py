@@ -26,7 +26,7 @@ def near_copies(data: Dataset, rows: Rows) -> list[Finding]:
     asked = balanced_rows(data, rows if data.test is None else data.test, _ASKED)
     points = _points(data, np.r_[asked, known], random_rows(columns, _COLUMNS))
     here, there = points[: len(asked)], points[len(asked) :]
-    nearest, distance = _nearest(here, there, data.units_of(asked)[:, None] == data.units_of(known))
+    nearest, distance = _nearest(here, there, data.clusters_of(asked)[:, None] == data.clusters_of(known))
     y, y_known = data.y[asked], data.y[known]
     for label in range(len(data.classes)) or [None]:
         ask, own = (np.full(len(each), True) if label is None else each == label for each in (y, y_known))

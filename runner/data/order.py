@@ -11,9 +11,9 @@ from ..read.dates import read_dates
 from ..read.identifiers import names_entities
 from ..read.table import Cells, Notes, Table
 from ..read.words import counted, quoted
-from .choice import OpenChoiceError
 from .dataset import Dataset
 from .neighbours import goes_one_way
+from .open_choice import OpenChoiceError
 from .partition import last_period
 from .quick import Floats
 from .series import RowOrder, along_date, in_row_order

@@ -30,7 +30,7 @@ from .times import require_filled
 @dataclass(frozen=True)
 class Partition:
     pool: Rows
-    units: Rows | None
+    clusters: Rows | None
     test: Rows | None = None
     seen_test: Rows = field(default_factory=no_rows)
 
@@ -62,8 +62,8 @@ def partition(
         pool = pool[np.argsort(times[pool], kind="stable")]
     if settings.predictions:  # nothing is fitted, so no row can have been seen
         return Partition(pool, groups)
-    units = tie(groups, _copies(features, target, pool, settings, notes))
-    if units is not None and (units[pool] == units[pool[0]]).all():
+    clusters = tie(groups, _copies(features, target, pool, settings, notes))
+    if clusters is not None and (clusters[pool] == clusters[pool[0]]).all():
         raise InputError(
             f"{stack.training.label}: identical rows tie the whole table together, so it cannot be split. "
             "If they are separate cases, set data.duplicates=independent."
@@ -82,11 +82,11 @@ def partition(
         pool, test, source = pool[:cut], pool[cut:], "the last period"
         notes.step(f"Held out the last {counted(len(test), 'row')} in time, as the test set.")
     else:
-        return Partition(pool, units)
-    if units is None:
-        return Partition(pool, units, test)
+        return Partition(pool, clusters)
+    if clusters is None:
+        return Partition(pool, clusters, test)
 
-    seen = np.isin(units[test], units[pool])
+    seen = np.isin(clusters[test], clusters[pool])
     what = "are also in training" if groups is None else "share a group or their values with training"
     if seen.all():
         cure = "set data.duplicates=independent" if groups is None else "set data.group=null"
@@ -95,7 +95,7 @@ def partition(
         text = f"{seen.sum():,} of the {len(test):,} rows of {source} {what}."
         text += f" The answer uses the other {(~seen).sum():,}."
         notes.find("seen_test", text, "warning" if seen.mean() >= 0.01 else "note")
-    return Partition(pool, units, test[~seen], test[seen])
+    return Partition(pool, clusters, test[~seen], test[seen])
 
 
 def _copies(
@@ -140,7 +140,7 @@ def _true_copies(features: Features, copies: Rows, target: Target, notes: Notes)
 
 def _have_text(features: Features) -> NDArray[np.bool_]:
     texts = [j for j, column in enumerate(features.columns) if column.kind == "text"]
-    return (features.X[:, texts] < [len(features.columns[j].levels) for j in texts]).any(axis=1)
+    return np.any(features.X[:, texts] < [len(features.columns[j].levels) for j in texts], axis=1)
 
 
 def last_period(times: np.ndarray, share: float) -> int:

@@ -20,8 +20,8 @@ def perfect_columns(data: Dataset, rows: Rows) -> tuple[list[str], list[Finding]
     if len(rows) < 2 * _FEWEST_ROWS or len(numbers) < 2 or data.task == "multiclass":
         return [], []
     X, y = data.X[rows][:, numbers], data.y[rows].astype(float)
-    units = np.unique(data.units_of(rows), return_inverse=True)[1]
-    train = np.random.default_rng(0).permutation(units.max() + 1)[units] % 2 == 0
+    clusters = np.unique(data.clusters_of(rows), return_inverse=True)[1]
+    train = np.random.default_rng(0).permutation(clusters.max() + 1)[clusters] % 2 == 0
     if data.classes:
         chosen, score = _by_a_threshold(X, y, train)
         how = f"a held-out AUC of {score:.3f}"

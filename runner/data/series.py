@@ -50,7 +50,7 @@ def in_row_order(data: Dataset, ignored: Collection[str], others: dict[str, np.n
     if len(data.pool) < _FEWEST_ROWS:
         return RowOrder()
     rows, joined = _stretches(data.pool, sample_size(data))
-    steps = joined & (np.diff(data.units_of(rows)) != 0)
+    steps = joined & (np.diff(data.clusters_of(rows)) != 0)
     Y = outcomes(data, rows)
     design = additive_design(data, rows, _usable(data, ignored), Y)
     least = _IN_ORDER_CLASSES if data.classes else _IN_ORDER
@@ -96,7 +96,7 @@ def _along(
     data: Dataset, rows: Rows, key: int | None, dates: Floats, usable: np.ndarray, trend_counts: bool
 ) -> float:
     rows, steps = _stretches(rows, sample_size(data))
-    steps &= np.diff(data.units_of(rows)) != 0
+    steps &= np.diff(data.clusters_of(rows)) != 0
     Y = outcomes(data, rows)
     if key is not None:
         steps &= np.diff(data.X[rows, key]) == 0

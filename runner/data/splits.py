@@ -72,7 +72,7 @@ def half_of(data: Dataset, seed: int, half: int, rows: Rows | None = None) -> Ro
 
 def fold_count(data: Dataset, test_size: float) -> int:
     """The folds of a pass: the fewest that hold out no more than `test_size`, and at most one a cluster."""
-    clusters = len(data.pool) if data.units is None else len(np.unique(data.units[data.pool]))
+    clusters = len(data.pool) if data.clusters is None else len(np.unique(data.clusters[data.pool]))
     return max(min(math.ceil(round(1 / test_size, 1)), clusters), 2)
 
 
@@ -90,9 +90,9 @@ def holdout(data: Dataset, seed: int) -> Split:
     train, test = train_test_split(
         rows, test_size=size, random_state=seed, stratify=strata if stratify else None
     )
-    if data.units is None:
+    if data.clusters is None:
         return Split(train, test)
-    clusters = data.units[rows]
+    clusters = data.clusters[rows]
     tested = keep_whole(np.isin(rows, test).astype(np.intp), clusters, strata, stream(seed, "holdout")) == 1
     if data.task == "binary":
         tested = _with_both_classes(tested, clusters, data.y[rows])
@@ -113,13 +113,13 @@ def fold_numbers(
 ) -> Rows:
     """A shuffled, stratified fold for each row. Copies of a row, as in a bootstrap sample, share theirs."""
     strata = _strata(data, rows, stratify)
-    return keep_whole(deal(strata, count, rng), data.units_of(rows), strata, rng)
+    return keep_whole(deal(strata, count, rng), data.clusters_of(rows), strata, rng)
 
 
 def folds(
     data: Dataset, rows: Rows, count: int, rng: np.random.Generator, *, shuffle: bool = True
 ) -> list[Split]:
-    """Cross-validation on `rows`; fewer than `count` splits where there are too few units.
+    """Cross-validation on `rows`; fewer than `count` splits where there are too few clusters.
 
     With `data.time`, each split tests on one period and trains on all earlier ones. `shuffle=False` gives
     plain rows the folds of `GridSearchCV(cv=count)`.
@@ -127,7 +127,7 @@ def folds(
     if data.time is not None:
         return _forward(data, rows, count)
     y, classes = data.y[rows], data.task != "regression"
-    if not shuffle and data.units is None and (_smallest_class(y) if classes else len(rows)) >= count:
+    if not shuffle and data.clusters is None and (_smallest_class(y) if classes else len(rows)) >= count:
         from sklearn.model_selection import check_cv
 
         return [Split(rows[a], rows[b]) for a, b in check_cv(count, y, classifier=classes).split(y, y)]
@@ -153,7 +153,7 @@ def _forward(data: Dataset, rows: Rows, count: int) -> list[Split]:
     splits = []
     for each in range(1, count + 1):
         train, test = rows[period < each], rows[period == each]
-        test = test[~np.isin(data.units_of(test), data.units_of(train))]
+        test = test[~np.isin(data.clusters_of(test), data.clusters_of(train))]
         if len(train) and len(test):
             splits.append(Split(train, test))
     return splits

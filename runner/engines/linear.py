@@ -67,7 +67,7 @@ def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
     encoded = sample.encode(model.preprocess, counted=True, form=form)
     classes = np.flatnonzero(np.bincount(encoded.y)) if data.classes else None
     if kind is Ridge:
-        clusters = data.units_of(encoded.rows)
+        clusters = data.clusters_of(encoded.rows)
         solution = solve_ridge(encoded.X, encoded.y, encoded.counts, model.estimator.alpha, clusters)[:2]
     else:
         solution = _solve(model, encoded, classes) or _by_scikit_learn(model, encoded)

@@ -76,8 +76,8 @@ def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
     target = Target(model, estimator, sample)
     if needs_calibration(estimator, data, needs):
         estimator = Calibrated(estimator, X, sample)
-    elif data.units is not None and "groups" in inspect.signature(estimator.fit).parameters:
-        estimator.fit(X, target.y, groups=data.units_of(sample.rows))
+    elif data.clusters is not None and "groups" in inspect.signature(estimator.fit).parameters:
+        estimator.fit(X, target.y, groups=data.clusters_of(sample.rows))
     else:
         estimator.fit(X, target.y)
     return Fitted(encoder, target.restored(estimator), transformer, n_classes=len(data.classes))

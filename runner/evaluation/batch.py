@@ -17,7 +17,7 @@ from ..engines.sample import Sample
 from ..models.model import Model
 from ..stats.metrics import Prediction
 from .baseline import learns
-from .cutting import families
+from .cutting import run_together
 from .design import Pass
 from .fitting import FATAL, Fitter, Outcome
 from .procedure import Procedure
@@ -50,7 +50,9 @@ class _Sheet:
         self.scoring, self.data, self.batch = scoring, data, batch
         self.fitter = Fitter(data, scoring.tuning, scoring.reuse)
         self.order = [
-            (i, len(group) > 1) for group in families(batch.procedures, data, scoring.needs) for i in group
+            (i, len(group) > 1)
+            for group in run_together(batch.procedures, data, scoring.needs)
+            for i in group
         ]
         self.numbers = {name: np.full((len(batch.procedures), len(batch.draws)), np.nan) for name in NUMBERS}
         self.rows = np.zeros(len(batch.draws), dtype=np.intp)

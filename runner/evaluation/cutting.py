@@ -28,7 +28,7 @@ class Cut:
     seconds: float
 
 
-def families(procedures: Sequence[Model | Procedure], data: Dataset, needs: Needs) -> list[list[int]]:
+def run_together(procedures: Sequence[Model | Procedure], data: Dataset, needs: Needs) -> list[list[int]]:
     """The positions of those that share work on one sample, grouped, in the order to run them in."""
     models = {i: each for i, each in enumerate(procedures) if isinstance(each, Model) and learns(each)}
     positions = list(models)
@@ -79,7 +79,7 @@ def _costs(data: Dataset, procedures: Sequence[Model | Procedure], design: Desig
 
 def cut(data: Dataset, procedures: Sequence[Model | Procedure], design: Design, needs: Needs) -> list[Cut]:
     """Runs of draws with all procedures; a draw that fills several batches has them dealt among those."""
-    everyone, groups = list(range(len(procedures))), families(procedures, data, needs)
+    everyone, groups = list(range(len(procedures))), run_together(procedures, data, needs)
     costs = cache(partial(_costs, data, procedures, design))
     sizes = training_rows(data, design)
     totals = {rows: sum(costs(rows)) for rows in set(sizes)}

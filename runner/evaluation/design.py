@@ -145,7 +145,7 @@ def _check_enough(data: Dataset, test_size: float) -> None:
             f"data.test_size={test_size:g} makes. {cure}"
         )
     for label, name in enumerate(data.classes if data.task == "binary" else ()):
-        holders = data.units_of(data.pool[data.y[data.pool] == label])
+        holders = data.clusters_of(data.pool[data.y[data.pool] == label])
         if len(holders) and holders.min() == holders.max():
             where = "one row" if len(holders) == 1 else "one group" if data.group else "copies of one row"
             raise InputError(

@@ -59,10 +59,11 @@ class Evaluation:
         """`method` is that for a fitted model's share of independent rows."""
         i, metric, chosen = self._position(who), self._metric(metric), self._mask(rows)
         if self.is_one_fit and not self.failed(i):
-            y, prediction, *about = self._one_fit(i, chosen)
-            return fitted.fitted_score(metric, y, prediction, *about, method).lacking(
-                self._too_few(metric, chosen)
+            y, prediction, n_classes, clusters, ordered = self._one_fit(i, chosen)
+            found = fitted.fitted_score(
+                metric, y, prediction, n_classes, self._level, clusters, ordered, method
             )
+            return found.lacking(self._too_few(metric, chosen))
         found = expected_score(self._evidence(i, size, metric, chosen), metric, self._level)
         return _no_bounds(found) if self.fails_most(i, size) else found
 
@@ -89,7 +90,7 @@ class Evaluation:
         i, j, metric = self._position(a), self._position(b), self._metric(metric)
         chosen, level = self._mask(rows), 1 - (1 - self._level) / among
         if self.is_one_fit and against is None and not (self.failed(i) or self.failed(j)):
-            (y, first, n_classes, _, *about), second = self._one_fit(i, chosen), self._one_fit(j, chosen)[1]
+            (y, first, n_classes, *about), second = self._one_fit(i, chosen), self._one_fit(j, chosen)[1]
             found = fitted.fitted_difference(metric, y, first, second, n_classes, level, *about)
             found = found.lacking(self._too_few(metric, chosen))
         else:
@@ -181,9 +182,10 @@ class Evaluation:
                     np.full(len(rows), -1) if value is None else value, data.classes
                 )
             own["prediction"] = value
-            for code, label in enumerate(data.classes if prediction.proba is not None else ()):
-                own[f"probability_{label}"] = prediction.proba[:, code]
-            if prediction.proba is None and prediction.rank is not None and data.task == "binary":
+            if prediction.proba is not None:
+                names = (f"probability_{label}" for label in data.classes)
+                own |= dict(zip(names, prediction.proba.T, strict=True))
+            elif prediction.rank is not None and data.task == "binary":
                 own["decision"] = prediction.rank
             parts.append(pd.DataFrame(own))
         return pd.concat(parts, ignore_index=True)
@@ -207,7 +209,7 @@ class Evaluation:
         sketches = [each.sketch for each in passes if each.sketch is not None]
         flagged = [each.flagged for each in passes if each.flagged is not None]
         tested = self._among_tested(chosen)
-        clusters = None if data.units is None else data.units[tested]
+        clusters = None if data.clusters is None else data.clusters[tested]
         return Evidence(
             scores=np.array([each.score for each in passes]),
             weights=np.array([each.rows for each in passes], dtype=float),
@@ -260,8 +262,8 @@ class Evaluation:
         data, test, prediction = self._data, self.tested, self.predictions[i, 0]
         if chosen is not None:
             test, prediction = test[chosen[test]], prediction.take(chosen[test])
-        clusters = None if data.units is None else data.units[test]
-        return data.y[test], prediction, len(data.classes), self._level, clusters, bool(data.time)
+        clusters = None if data.clusters is None else data.clusters[test]
+        return data.y[test], prediction, len(data.classes), clusters, bool(data.time)
 
     def _position(self, who: Who) -> int:
         return who if isinstance(who, int) else self.labels.index(who if isinstance(who, str) else who.label)

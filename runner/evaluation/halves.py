@@ -33,4 +33,6 @@ def _halves_for_passes(design: Design, data: Dataset) -> int:
     """Only procedures that train on most of a small table get any. A single pair would tell too little."""
     on_most = design.sizes == [design.pool] and design.sampling == "subsample" and design.pool >= design.test
     halves = min(2 * (ROWS_TO_SPEND // len(data.pool)), HALVES)
-    return halves if on_most and halves > 2 and len(np.unique(data.units_of(data.pool))) >= 2 * FOLDS else 0
+    return (
+        halves if on_most and halves > 2 and len(np.unique(data.clusters_of(data.pool))) >= 2 * FOLDS else 0
+    )

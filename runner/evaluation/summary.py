@@ -35,7 +35,7 @@ class Buckets:
     @classmethod
     def of(cls, data: Dataset, tested: Rows) -> "Buckets":
         of_row = np.zeros(len(data.y), dtype=np.int16)
-        of_row[tested], count = assign_buckets(data.units_of(tested), ordered=data.time is not None)
+        of_row[tested], count = assign_buckets(data.clusters_of(tested), ordered=data.time is not None)
         return cls(of_row, count)
 
 
@@ -48,22 +48,22 @@ def summarise(
     buckets: Buckets,
 ) -> Summary:
     """`tests` and `predictions` are those of each draw of the pass; None leaves a draw out."""
-    used = [j for j, prediction in enumerate(predictions) if prediction is not None and len(tests[j])]
+    used = [(test, each) for test, each in zip(tests, predictions, strict=True) if each and len(test)]
     if not used:
         return Summary()
-    rows, joined = np.concatenate([tests[j] for j in used]), Prediction.joined([predictions[j] for j in used])
+    rows, joined = np.concatenate([test for test, _ in used]), Prediction.joined([each for _, each in used])
     detailed = not which.on_half and which.number < SKETCHED
-    sizes = [len(tests[j]) for j in used]
+    sizes = [len(test) for test, _ in used]
     found = score_pass(metric, data.y[rows], joined, sizes, len(data.classes), influence=detailed)
     if found.influence is None:
         return Summary(found.score, len(rows))
-    sketched = sketch(found.influence, buckets.of_row[rows], buckets.count, grouped=data.units is not None)
+    sketched = sketch(found.influence, buckets.of_row[rows], buckets.count, grouped=data.clusters is not None)
     flagged = cases.count_flagged(metric, joined, len(data.classes))
     return Summary(found.score, len(rows), sketched, flagged if flagged < len(rows) else None)
 
 
 def too_few(data: Dataset, tested: Rows, *, by_class: bool = True) -> str:
     """What a verdict on these held-out rows would lack, as a clause; else nothing."""
-    noun = "group" if data.group else "row" if data.units is None else "distinct row"
-    clusters = None if data.units is None else data.units[tested]
+    noun = "group" if data.group else "row" if data.clusters is None else "distinct row"
+    clusters = None if data.clusters is None else data.clusters[tested]
     return cases.too_few(data.y[tested], data.classes if by_class else (), clusters, noun)

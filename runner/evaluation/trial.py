@@ -42,7 +42,9 @@ class Trial:
     def unlabelled(self) -> Rows:
         """The rows that may be used without their labels: none is kin to a test row."""
         data = self.data
-        strangers = data.unlabelled[~np.isin(data.units_of(data.unlabelled), data.units_of(self._split.test))]
+        strangers = data.unlabelled[
+            ~np.isin(data.clusters_of(data.unlabelled), data.clusters_of(self._split.test))
+        ]
         return np.union1d(np.setdiff1d(self._split.train, self.train), strangers)
 
     def predict(

@@ -254,33 +254,37 @@ class Context:
         among: int = 1,
     ) -> Interval:
         """One fitted model's score on these test rows, with an interval that respects groups and time."""
-        y, n_classes, units, ordered = self._about(test)
+        y, n_classes, clusters, ordered = self._about(test)
         metric = get_metric(metric) if isinstance(metric, str) else metric or self.metric
         level = 1 - (1 - self.level) / among
-        found = fitted.fitted_score(metric, y, prediction, n_classes, level, units, ordered, method)
+        found = fitted.fitted_score(metric, y, prediction, n_classes, level, clusters, ordered, method)
         return found.lacking(too_few(self.data, test))
 
     def fitted_difference(
         self, test: Rows, a: Prediction, b: Prediction, level: float | None = None
     ) -> Interval:
         """The gain of fitted model `a` over `b` on the same test rows, signed so that more is better."""
-        y, n_classes, units, ordered = self._about(test)
-        found = fitted.fitted_difference(self.metric, y, a, b, n_classes, level or self.level, units, ordered)
+        y, n_classes, clusters, ordered = self._about(test)
+        found = fitted.fitted_difference(
+            self.metric, y, a, b, n_classes, level or self.level, clusters, ordered
+        )
         return found.lacking(too_few(self.data, test))
 
     def corrected_winner(
         self, rows: Rows, predictions: list[Prediction], gap: selection.Gap | None = None
     ) -> Interval:
         """A search's best score without its luck, from each setting's held-out predictions of `rows`."""
-        y, n_classes, units, ordered = self._about(rows)
+        y, n_classes, clusters, ordered = self._about(rows)
         if ordered and len(rows):
-            units = assign_buckets(self.data.units_of(rows), ordered=True)[0]
+            clusters = assign_buckets(self.data.clusters_of(rows), ordered=True)[0]
         rng = self.rng("corrected winner")
-        return selection.corrected_winner(self.metric, y, predictions, n_classes, self.level, rng, units, gap)
+        return selection.corrected_winner(
+            self.metric, y, predictions, n_classes, self.level, rng, clusters, gap
+        )
 
     def resampled_means(self, stage: str, rows: Rows, values: np.ndarray) -> np.ndarray:
         """The mean of each column of `values`, which has a line a row, in 1,000 resamples of the rows."""
-        buckets, count = assign_buckets(self.data.units_of(rows), ordered=self.data.time is not None)
+        buckets, count = assign_buckets(self.data.clusters_of(rows), ordered=self.data.time is not None)
         weights = self.rng(stage).multinomial(count, np.full(count, 1 / count), 1000)
         sums = np.column_stack([np.bincount(buckets, column, count) for column in values.T])
         return weights @ sums / (weights @ np.bincount(buckets))[:, None]
@@ -300,7 +304,7 @@ class Context:
         return (
             data.y[test],
             len(data.classes),
-            None if data.units is None else data.units[test],
+            None if data.clusters is None else data.clusters[test],
             bool(data.time),
         )
 

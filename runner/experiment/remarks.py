@@ -46,7 +46,7 @@ class Remarks:
         self._seen.setdefault(label, (score, with_seen))
 
     def on_holdout(self, data: Dataset, split: Split) -> None:
-        if data.test is not None or data.units is None:
+        if data.test is not None or data.clusters is None:
             return
         counts = [("rows", len(split.test), len(data.pool))]
         for code, label in enumerate(data.classes if data.stratify else ()):

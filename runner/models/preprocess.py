@@ -61,7 +61,8 @@ class Layout:
         self.coded: np.ndarray = np.flatnonzero(roles == "coded")
         self.crowded: np.ndarray = np.flatnonzero(roles == "crowded")
         self.text: np.ndarray = np.flatnonzero(roles == "text")
-        self.offsets = np.cumsum([0] + [len(columns[j].levels) + 1 for j in self.coded])
+        slots = [len(columns[j].levels) + 1 for j in self.coded.tolist()]
+        self.offsets: np.ndarray = np.cumsum([0, *slots])
         #: Whether every column that is used is in `numeric` or `coded`.
         self.is_plain = not len(self.crowded) and not len(self.text)
         self.is_empty = self.is_plain and not len(self.numeric) and not len(self.coded)

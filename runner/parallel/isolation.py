@@ -33,7 +33,8 @@ def process_held() -> Iterator[None]:
     global _holders
     with _lock:
         if not _holders:
-            _changes.enter_context(_libraries().select(user_api="blas").limit(limits=1))
+            _changes.callback(_libraries().select(user_api="blas").limit(limits=1).restore_original_limits)
+            _free_limits()
             _changes.enter_context(warnings.catch_warnings())
         _holders += 1
     try:
@@ -43,6 +44,7 @@ def process_held() -> Iterator[None]:
             _holders -= 1
             if not _holders:
                 _changes.close()
+                _free_limits()
 
 
 @contextmanager
@@ -83,6 +85,12 @@ def _count_or_show(show: Any, message: Warning | str, category: type[Warning], *
     else:
         first_line = str(message).strip().partition("\n")[0][:200]
         counts[f"{category.__name__}: {first_line}"] += 1
+
+
+def _free_limits() -> None:
+    """Once a thread has set OpenBLAS's limit, threadpoolctl heeds no other until that one leaves a block."""
+    with _libraries().limit():
+        pass
 
 
 def _libraries() -> ThreadpoolController:

@@ -15,12 +15,12 @@ import pandas as pd
 from ..errors import InputError
 from . import limits
 from .archive import File
-from .extent import HEAD_ROWS, find_layout
+from .extent import HEAD_ROWS, find_extent
 from .frames import cells_of
 from .numbers import looks_numeric
 from .settings import DataSettings
 from .table import Cells, Notes, Table
-from .words import counted, name_key, spell
+from .words import counted, name_key, number_text
 
 #: In order of preference. A space stands for any run of spaces and tabs.
 _SEPARATORS = "\t;|, "
@@ -119,8 +119,8 @@ def _read(
     text: _Text, head: list[list[str]], settings: DataSettings, notes: Notes, *, verbatim: bool
 ) -> Table:
     label = text.file.name
-    layout = find_layout(head, label, settings, notes)
-    names, body = layout.names, [row for row in head[layout.start :] if _used(row)]
+    extent = find_extent(head, label, settings, notes)
+    names, body = extent.names, [row for row in head[extent.start :] if _used(row)]
     if not body:
         raise InputError(f"{label} has no rows of data. Give a table with a row for each example.")
     if names and _has_row_names(names, body):
@@ -130,17 +130,17 @@ def _read(
     row_bytes = sum(len(",".join(row)) + 1 for row in body) / len(body)
     limits.check_size(label, int(text.file.path.stat().st_size / row_bytes), usual)
 
-    width = max(len(names), *map(len, head[layout.start :]))
+    width = max(len(names), *map(len, head[extent.start :]))
     mark = settings.decimal or _decimal_mark(text.separator, body)
     samples = zip(*(_padded(row, width) for row in body), strict=True)
     frame = _parse_body(
-        text, layout.start, mark, [not verbatim and _is_plain(cells, mark, text) for cells in samples]
+        text, extent.start, mark, [not verbatim and _is_plain(cells, mark, text) for cells in samples]
     )
     columns = [
         replace(cells_of(name, frame[j]), decimal=mark) for j, name in enumerate(_padded(names, width))
     ]
     spans = 1 + _count_inside(columns, _line_breaks)
-    first = 1 + layout.start + sum(_line_breaks(cell) for row in head[: layout.start] for cell in row)
+    first = 1 + extent.start + sum(_line_breaks(cell) for row in head[: extent.start] for cell in row)
     table = Table(label, columns, first + np.cumsum(spans) - spans, "line", bool(names), text.separator)
     _refuse_long_lines(table, len(names) or usual)
     _refuse_short_lines(text, table, spans, _used(names) or usual)
@@ -205,7 +205,7 @@ def _parse_body(text: _Text, start: int, mark: str, plain: list[bool]) -> pd.Dat
 
 
 def _as_written(cell: object, mark: str) -> str:
-    return spell(cell).replace(".", mark) if isinstance(cell, float) else str(cell)
+    return number_text(cell).replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
 def _line_breaks(word: str) -> int:

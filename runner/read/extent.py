@@ -16,7 +16,7 @@ from .table import Notes, Table
 from .totals import without_totals
 from .words import MISSING_NUMBER, clean, counted, key_of, name_key, quoted
 
-#: How many rows at the top of a file decide its layout.
+#: How many rows at the top of a file decide its extent.
 HEAD_ROWS = 200
 _ROWS_COMPARED = 50
 _MOST_SUBHEADERS = 2
@@ -26,14 +26,14 @@ _YEAR = re.compile(r"(19|20)[0-9]{2}")
 
 
 @dataclass(frozen=True)
-class Layout:
+class Extent:
     #: The first row of data, counted from 0.
     start: int
     #: The header's cells; empty where there is none.
     names: list[str]
 
 
-def find_layout(rows: Sequence[list[str]], label: str, settings: DataSettings, notes: Notes) -> Layout:
+def find_extent(rows: Sequence[list[str]], label: str, settings: DataSettings, notes: Notes) -> Extent:
     filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     candidates = [i for i in range(settings.skip_rows or 0, len(rows)) if filled[i]]
     if not candidates:
@@ -50,7 +50,7 @@ def find_layout(rows: Sequence[list[str]], label: str, settings: DataSettings, n
         header = named or _is_header(rows[top], [rows[i] for i in candidates if i > top])
     if not header:
         notes.step(f"{label} has no header, so its columns are named by position, from 0.")
-        return Layout(top, [])
+        return Extent(top, [])
     under = [i for i in candidates if i > top]
     body = [rows[i] for i in under[_MOST_SUBHEADERS:]]
     more = list(takewhile(lambda i: _is_subheader(rows[i], body), under[:_MOST_SUBHEADERS]))
@@ -58,7 +58,7 @@ def find_layout(rows: Sequence[list[str]], label: str, settings: DataSettings, n
         notes.step(
             f"Skipped {counted(len(more), 'more header row')}, such as units or questions, in {label}."
         )
-    return Layout(max(more, default=top) + 1, rows[top])
+    return Extent(max(more, default=top) + 1, rows[top])
 
 
 def _top_row(rows: Sequence[list[str]], full: list[int], settings: DataSettings) -> tuple[int, bool]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError, suggest
 from .archive import File
-from .extent import HEAD_ROWS, find_layout
+from .extent import HEAD_ROWS, find_extent
 from .frames import cells_of, from_frame, word_of
 from .limits import check_size
 from .settings import DataSettings
@@ -91,12 +91,12 @@ def read_workbook(file: File, settings: DataSettings, notes: Notes) -> Table:
         if frame.empty:
             raise InputError(f"{label} is empty. Set data.sheet to one of {listed(sheets)}.")
     head = frame.head((settings.skip_rows or 0) + HEAD_ROWS).fillna("").map(word_of).to_numpy().tolist()
-    layout = find_layout(head, label, settings, notes)
+    extent = find_extent(head, label, settings, notes)
     if shows_merges and (merges := cells.merged_cell_ranges):
-        frame = _unmerged(frame, merges, layout.start)
-    body, names = frame.iloc[layout.start :], layout.names or [""] * frame.shape[1]
+        frame = _unmerged(frame, merges, extent.start)
+    body, names = frame.iloc[extent.start :], extent.names or [""] * frame.shape[1]
     columns = [cells_of(name, body[j]) for j, name in zip(body, names, strict=True)]
-    return Table(label, columns, np.arange(layout.start, len(frame)) + 1, "row", bool(layout.names))
+    return Table(label, columns, np.arange(extent.start, len(frame)) + 1, "row", bool(extent.names))
 
 
 def _unmerged(frame: pd.DataFrame, ranges: list[tuple[Position, Position]], start: int) -> pd.DataFrame:

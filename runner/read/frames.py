@@ -9,7 +9,7 @@ import pandas as pd
 from ..errors import InputError
 from .limits import check_size
 from .table import Cells, Table
-from .words import spell
+from .words import number_text
 
 FRAME_LABEL = "the DataFrame"
 
@@ -38,7 +38,7 @@ def cells_of(name: str, series: pd.Series) -> Cells:
 def word_of(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    return spell(value) if isinstance(value, float) else str(value)
+    return number_text(value) if isinstance(value, float) else str(value)
 
 
 def from_frame(frame: pd.DataFrame, label: str = FRAME_LABEL, noun: str = "row") -> Table:

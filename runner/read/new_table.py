@@ -19,7 +19,7 @@ _LAYOUT_KEYS = ("separator", "skip_rows", "sheet")
 def read_new_table(path: Path, schema: Schema, notes: Notes, *, verbatim: bool) -> tuple[Table, pd.DataFrame]:
     """The table, and its rows to write out: with `verbatim`, even a text file's numbers stay as written.
 
-    Its layout is inferred. Only if the model's columns are not found that way do the run's keys apply.
+    Its extent is inferred. Only if the model's columns are not found that way do the run's keys apply.
     """
     # The target may be absent, so a feature's name shows which row is the header.
     anchor = schema.header.names[schema.fields[0].position] if schema.header.is_written else None

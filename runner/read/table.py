@@ -11,7 +11,7 @@ from ..errors import InputError, suggest
 from .finding import Finding
 from .limits import MAX_CLASSES
 from .settings import Value
-from .words import key_of, name_key, quoted, spell
+from .words import key_of, name_key, number_text, quoted
 
 
 @dataclass
@@ -63,13 +63,15 @@ class Cells:
             return self
         numbers = np.unique(self.values)
         values = np.searchsorted(numbers, self.values)
-        return replace(self, values=values, words=["" if x != x else spell(x) for x in numbers.tolist()])
+        return replace(
+            self, values=values, words=["" if x != x else number_text(x) for x in numbers.tolist()]
+        )
 
     def text(self, row: int) -> str:
         value = self.values[row]
         if self.words is not None:
             return self.words[value]
-        return "" if np.isnan(value) else spell(value)
+        return "" if np.isnan(value) else number_text(value)
 
     def blank(self, rows: NDArray[np.intp] | slice = slice(None)) -> NDArray[np.bool_]:
         if self.words is None:

@@ -42,7 +42,7 @@ def in_order(keys: Iterable[str]) -> list[str]:
     return sorted(keys, key=lambda key: (0, float(key), key) if _DECIMAL.fullmatch(key) else (1, 0.0, key))
 
 
-def spell(number: float) -> str:
+def number_text(number: float) -> str:
     """A number as people write it, with no `.0`."""
     return repr(float(number) + 0.0).removesuffix(".0")
 

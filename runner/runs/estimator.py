@@ -18,7 +18,7 @@ from ..data.new_rows import new_rows
 from ..errors import InputError
 from ..evaluation.fitting import fit
 from ..models.model import Model
-from ..parallel.worker import one_thread
+from ..parallel.isolation import one_thread
 from ..read.finding import Finding
 from ..read.frames import from_frame
 from ..read.table import Notes

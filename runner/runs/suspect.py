@@ -59,7 +59,7 @@ def _few_columns(data: Dataset) -> list[str]:
     usable = np.flatnonzero(~are_kind(data, "text"))
     rows = balanced_rows(data, data.pool, sample_size(data) // 2)
     X, y = np.clip(data.X[rows][:, usable], -1e30, 1e30), data.y[rows]
-    train = np.unique(data.units_of(rows), return_inverse=True)[1] % 3 > 0
+    train = np.unique(data.clusters_of(rows), return_inverse=True)[1] % 3 > 0
     if not len(usable) or min(train.sum(), (~train).sum()) < 5:
         return []
     kind = ExtraTreesClassifier if data.classes else ExtraTreesRegressor

@@ -83,7 +83,7 @@ def test_a_repeated_identifier_needs_a_choice(load, refusal, noise, name, values
     assert load(frame, keep=name).columns[-1].kind == "category"
     grouped = load(frame, group=name.lower())
     assert (names(grouped), grouped.group) == (["a", "b"], name)
-    assert_array_equal(grouped.units, pd.factorize(frame[name])[0])
+    assert_array_equal(grouped.clusters, pd.factorize(frame[name])[0])
 
 
 def test_identifiers_beside_a_group(load, refusal, noise):
@@ -103,46 +103,46 @@ def test_identical_rows_agree_with_pandas(X):
 def test_copies_stay_together(load, noise):
     doubled = pd.concat([noise, noise])
     data = load(doubled)
-    assert_array_equal(data.units, np.tile(ROW, 2))
+    assert_array_equal(data.clusters, np.tile(ROW, 2))
     assert codes(data) == ["duplicates"]
-    assert load(doubled, duplicates="independent").units is None
-    assert load(noise).units is None
+    assert load(doubled, duplicates="independent").clusters is None
+    assert load(noise).clusters is None
 
 
 @pytest.mark.parametrize(("rows", "positives"), [(60, 1), (60, 0), (2, 1)])
 def test_a_common_record_is_no_copy(load, noise, rows, positives):
     common = pd.DataFrame({"a": 0.0, "b": 0.0, "y": (np.arange(rows) < positives) * 1})
     frame = pd.concat([noise, noise[:30], common])
-    assert_array_equal(load(frame).units, np.r_[ROW, ROW[:30], N + np.arange(rows)])
-    assert load(frame, duplicates="together").units.max() == N
+    assert_array_equal(load(frame).clusters, np.r_[ROW, ROW[:30], N + np.arange(rows)])
+    assert load(frame, duplicates="together").clusters.max() == N
     files = [pd.concat([half, common]).to_csv(index=False) for half in (noise[:100], noise[95:])]
     assert len(load(files[0], test=files[1]).seen_test) == 5
 
 
 def test_an_oversampled_class_is_copies(load, noise):
     data = load(pd.concat([noise.assign(y=0)[4:], *[noise.assign(y=1)[:4]] * 50]))
-    assert len(np.unique(data.units[data.y == 1])) == 4
+    assert len(np.unique(data.clusters[data.y == 1])) == 4
 
 
 def test_a_repeated_message_is_a_copy(load):
     message = np.r_[ROW, ROW[:20]]
     frame = pd.DataFrame({"note": [f"See you at gate {i} in an hour" for i in message], "y": message % 2})
-    assert_array_equal(load(frame, text="note").units, message)
+    assert_array_equal(load(frame, text="note").clusters, message)
 
 
 def test_copies_link_groups(load, noise):
     noise.loc[199] = noise.loc[0]
     data = load(noise.assign(g=ROW // 50), group="g")
     assert_array_equal(data.groups, ROW // 50)
-    assert_array_equal(data.units, ROW // 50 % 3)
+    assert_array_equal(data.clusters, ROW // 50 % 3)
 
 
 @pytest.mark.parametrize("columns", [3, 6, 9])
 def test_chance_explains_a_categorical_table(load, columns):
     rng = np.random.default_rng(1)
     frame = pd.DataFrame(rng.choice(["p", "q", "r"], (300, columns))).assign(y=rng.integers(2, size=300))
-    assert load(frame).units is None
-    assert load(frame, duplicates="together").units.max() + 1 == len(
+    assert load(frame).clusters is None
+    assert load(frame, duplicates="together").clusters.max() + 1 == len(
         frame.drop(columns="y").drop_duplicates()
     )
 
@@ -150,7 +150,7 @@ def test_chance_explains_a_categorical_table(load, columns):
 def test_chance_does_not_explain_a_doubled_categorical_table(load):
     rng = np.random.default_rng(1)
     frame = pd.DataFrame(rng.choice(["p", "q", "r"], (300, 6))).assign(y=rng.integers(2, size=300))
-    assert load(pd.concat([frame, frame])).units is not None
+    assert load(pd.concat([frame, frame])).clusters is not None
 
 
 def test_test_rows_seen_in_training(load, refusal, noise):

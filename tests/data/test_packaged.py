@@ -39,7 +39,7 @@ def test_bundled_sets_are_scikit_learns(name):
     assert_array_equal(data.X, bunch.data)
     assert_array_equal(data.y, bunch.target)
     assert data.classes == tuple(map(str, bunch.get("target_names", ())))
-    assert (data.units, data.findings, list(data.inputs)) == (None, (), ["name"])
+    assert (data.clusters, data.findings, list(data.inputs)) == (None, (), ["name"])
 
 
 def test_light_imports():
@@ -101,7 +101,7 @@ def test_higgs(real_data):
 def test_wine(real_data):
     assert read(real_data("winequality-red.csv"), "quality").classes == tuple("345678")
     data = load_dataset(conf("wine_quality"))
-    assert (data.positive, data.y.sum(), data.units.max() + 1) == ("7 or 8", 217, 1599 - 240)
+    assert (data.positive, data.y.sum(), data.clusters.max() + 1) == ("7 or 8", 217, 1599 - 240)
     split = read(
         real_data("wine_course_train.csv"), "label", test_path=str(real_data("wine_course_test.csv"))
     )

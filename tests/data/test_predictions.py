@@ -80,7 +80,7 @@ def test_what_each_kind_of_column_offers(load, systems):
     assert (list(data.predictions), [c.name for c in data.columns]) == (["old", "net", "llm"], ["site"])
     assert_array_equal(old.proba[:, 1], systems.old)
     assert_array_equal(old.value, systems.old > 0.5)
-    assert (net.value, net.proba, llm.rank, llm.proba, data.units) == (None,) * 5
+    assert (net.value, net.proba, llm.rank, llm.proba, data.clusters) == (None,) * 5
     assert_array_equal(llm.value, frame.llm)
 
 

@@ -11,7 +11,7 @@ from errbar.evaluation.design import in_passes
 
 def dataset(y, groups=None, **fields):
     y = np.asarray(y)
-    fields = {"groups": groups, "units": groups, "pool": np.arange(len(y))} | fields
+    fields = {"groups": groups, "clusters": groups, "pool": np.arange(len(y))} | fields
     return Dataset("t", np.zeros((len(y), 1)), y, (Column("x"),), "y", "binary", ("no", "yes"), **fields)
 
 
@@ -62,7 +62,7 @@ def test_a_few_more_copies_leave_the_other_rows_where_they_were():
     y = (np.random.default_rng(0).random(3000) < 0.3).astype(int)
     copies = np.arange(3000)
     copies[100:130] = np.arange(30)
-    plain, tied = dataset(y), dataset(y, units=copies)
+    plain, tied = dataset(y), dataset(y, clusters=copies)
     for a, b in [*zip(a_pass(plain), a_pass(tied), strict=True), (holdout(plain, 0), holdout(tied, 0))]:
         assert len(np.setdiff1d(a.test, b.test)) <= 20
     for a, b in zip(*(rows_of(data, [300], 3, "subsample") for data in (plain, tied)), strict=True):

@@ -86,7 +86,7 @@ def test_linear_shortcut_for_probabilities_and_numbers():
 def test_parameters_outside_the_shortcut_take_the_plain_path():
     models = {
         "m": {"kind": "logistic", "class_weight": "balanced"},
-        "t": {"kind": "tree", "min_samples_leaf": 5},
+        "t": {"kind": "tree", "min_samples_leaf": 5, "ccp_alpha": 0.001},
     }
     context = context_of(customers(), models=models)
     assert not linear.holds_for(context.models[0], context.data, ["rank"])

@@ -67,7 +67,8 @@ def test_scores_equal_grid_search_cv():
 
 def test_a_loss_is_minimised_and_none_stays_a_value():
     grid = {"max_depth": [1, 3, None], "n_estimators": [2, 8]}
-    done = run("diabetes", models={"forest": {"kind": "forest", "grid": grid}}, preprocess={"scale": "none"})
+    forest = {"kind": "sklearn.ensemble.RandomForestRegressor", "random_state": 0, "grid": grid}
+    done = run("diabetes", models={"forest": forest}, preprocess={"scale": "none"})
     X, y = load_diabetes(return_X_y=True)
     X, _, y, _ = train_test_split(X, y, test_size=0.2, random_state=0)
     plain = GridSearchCV(RandomForestRegressor(random_state=0), grid, scoring="neg_root_mean_squared_error")

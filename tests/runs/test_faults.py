@@ -196,7 +196,7 @@ def test_runs_in_several_threads_keep_their_own_warnings_and_leave_the_settings_
             list(warnings.filters),
             warnings.showwarning,
             dict(matplotlib.rcParams.copy()),
-            threadpool_info(),
+            {library["filepath"]: library["num_threads"] for library in threadpool_info()},
         )
 
     def run(seed):

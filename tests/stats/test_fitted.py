@@ -132,15 +132,15 @@ def test_a_clear_winner_keeps_its_score_when_less_is_better():
 
 def uneven_groups(rng, count=30):
     """Each row's group, the k-th holding a share of k ** -1.5, and values that share a group's effect."""
-    units = np.arange(count).repeat(np.ceil(150 * np.arange(1, count + 1) ** -1.5).astype(int))
-    return units, (rng.normal(size=count)[units] + rng.normal(size=len(units))) / np.sqrt(2)
+    clusters = np.arange(count).repeat(np.ceil(150 * np.arange(1, count + 1) ** -1.5).astype(int))
+    return clusters, (rng.normal(size=count)[clusters] + rng.normal(size=len(clusters))) / np.sqrt(2)
 
 
 def test_equal_groups_give_the_t_interval_of_their_means():
-    rng, units = np.random.default_rng(0), np.arange(8).repeat(6)
-    gains = np.tile([0.5, -0.3], 4)[units] + rng.normal(0, 0.01, len(units))
+    rng, clusters = np.random.default_rng(0), np.arange(8).repeat(6)
+    gains = np.tile([0.5, -0.3], 4)[clusters] + rng.normal(0, 0.01, len(clusters))
     found = fitted_difference(
-        MAE, 0 * gains, Prediction(0 * gains + 1), Prediction(1 + gains), 0, 0.95, units
+        MAE, 0 * gains, Prediction(0 * gains + 1), Prediction(1 + gains), 0, 0.95, clusters
     )
     expected = stats.ttest_1samp(gains.reshape(8, 6).mean(axis=1), 0).confidence_interval()
     assert (found.low, found.high) == pytest.approx(expected)
@@ -149,25 +149,25 @@ def test_equal_groups_give_the_t_interval_of_their_means():
 def test_accuracy_on_uneven_groups_is_covered():
     rng, held = np.random.default_rng(0), []
     for _ in range(400):
-        units, values = uneven_groups(rng)
-        found = fitted_score(ACCURACY, 0 * units, Prediction(values > 0.5), 2, 0.95, units)
+        clusters, values = uneven_groups(rng)
+        found = fitted_score(ACCURACY, 0 * clusters, Prediction(values > 0.5), 2, 0.95, clusters)
         held.append(found.low <= stats.norm.cdf(0.5) <= found.high)
     assert np.mean(held) >= 0.92
 
 
 def test_rmse_on_four_groups_is_covered():
-    rng, units, held = np.random.default_rng(0), np.arange(4).repeat(5), []
+    rng, clusters, held = np.random.default_rng(0), np.arange(4).repeat(5), []
     for _ in range(400):
-        errors = (rng.normal(size=4)[units] + rng.normal(size=20)) / np.sqrt(2)
-        found = fitted_score(get_metric("rmse"), 0 * errors, Prediction(errors), 0, 0.95, units)
+        errors = (rng.normal(size=4)[clusters] + rng.normal(size=20)) / np.sqrt(2)
+        found = fitted_score(get_metric("rmse"), 0 * errors, Prediction(errors), 0, 0.95, clusters)
         held.append(found.low <= 1 <= found.high)
     assert np.mean(held) >= 0.92
 
 
 def test_a_grouped_sketch_is_the_change_from_leaving_each_group_out():
-    units, values = uneven_groups(np.random.default_rng(0))
-    changes = np.array([values.mean() - values[units != each].mean() for each in range(30)])
-    assert sketch(values - values.mean(), units, 30, grouped=True) == pytest.approx(changes * 29 / 30)
+    clusters, values = uneven_groups(np.random.default_rng(0))
+    changes = np.array([values.mean() - values[clusters != each].mean() for each in range(30)])
+    assert sketch(values - values.mean(), clusters, 30, grouped=True) == pytest.approx(changes * 29 / 30)
 
 
 @pytest.mark.parametrize("level", [0.9, 0.95, 0.99])

@@ -119,17 +119,17 @@ def test_an_unknown_metric_gets_the_nearest_spelling():
 
 @given(st.integers(1, 2000), st.booleans())
 def test_buckets_hold_whole_units_evenly(count, ordered):
-    units = 7 * np.random.default_rng(count).permutation(count).repeat(2)
-    buckets, k = assign_buckets(units, ordered)
+    clusters = 7 * np.random.default_rng(count).permutation(count).repeat(2)
+    buckets, k = assign_buckets(clusters, ordered)
     assert (buckets[::2] == buckets[1::2]).all()
     assert np.ptp(np.bincount(buckets[::2], minlength=k)) <= 1
     assert (np.diff(buckets) >= 0).all() if ordered else k == min(count, MAX_BUCKETS)
 
 
 def test_a_sketch_keeps_the_variance_of_a_mean_of_grouped_rows():
-    rng, units = np.random.default_rng(0), np.arange(4000).repeat(5)
-    buckets, k = assign_buckets(units)
-    found = [np.square(sketch(rng.normal(size=4000)[units], buckets, k)).sum() for _ in range(30)]
+    rng, clusters = np.random.default_rng(0), np.arange(4000).repeat(5)
+    buckets, k = assign_buckets(clusters)
+    found = [np.square(sketch(rng.normal(size=4000)[clusters], buckets, k)).sum() for _ in range(30)]
     assert np.mean(found) == pytest.approx(1 / 4000, rel=0.05)
 
 

@@ -1,10 +1,9 @@
 """The engine for the kinds `tree`, `forest` and `subspace_forest`. numba is imported when a tree is grown."""
 
-import functools
 import math
-from typing import Any
 
 from ...data.dataset import Dataset
+from ...models.estimators import defaults_of
 from ...models.model import Model
 from ...models.preprocess import layout_of
 from ..fitted import Fitted, Needs
@@ -23,14 +22,14 @@ def holds_for(model: Model, data: Dataset, needs: Needs) -> bool:
         return False
     if model.kind == "subspace_forest":
         return True
-    return serves(model.estimator, _defaults(type(model.estimator)))
+    return serves(model.estimator, defaults_of(model.estimator))
 
 
 def family(model: Model) -> str | None:
     """By repr, because max_features=1 and max_features=1.0 are equal but mean different things."""
     if model.transformer is not None:
         return None
-    names = [name for name in _defaults(type(model.estimator)) if name not in READ_OFF]
+    names = [name for name in defaults_of(model.estimator) if name not in READ_OFF]
     return repr([model.kind, *(getattr(model.estimator, name) for name in names)])
 
 
@@ -55,8 +54,3 @@ def seconds(model: Model, data: Dataset, rows: float) -> float:
     except (KeyError, TypeError):  # a value that the fit will refuse
         return _SECONDS_A_FIT
     return _SECONDS_A_FIT + _SECONDS_A_STEP * steps * math.sqrt(max(len(data.classes) / 2, 1))
-
-
-@functools.cache
-def _defaults(kind: type) -> dict[str, Any]:
-    return kind().get_params()

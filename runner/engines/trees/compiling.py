@@ -11,7 +11,10 @@ from numba.extending import intrinsic, register_jitable
 from ...errors import notify
 
 #: For the steps of a compiled loop. Each is merged into its caller, so it costs nothing to call.
+#: `_nrt=False` is numba's documented switch for code that allocates nothing, and spares counting references.
 step = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
+#: For one instruction of the processor. Callers leave out the first argument, which is numba's.
+_instruction: Callable[..., Callable[..., int]] = intrinsic
 
 
 def compiled(function: Callable[..., Any]) -> Any:
@@ -19,7 +22,7 @@ def compiled(function: Callable[..., Any]) -> Any:
 
     numba caches beside the source or, where that is read-only, in the user's cache folder.
     """
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither can be written
@@ -45,12 +48,12 @@ def noticed() -> Iterator[None]:
         yield
 
 
-@intrinsic
+@_instruction
 def count_bits(typing: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-@intrinsic
+@_instruction
 def count_digits(typing: Any, word: Any) -> Any:
     """How many binary digits a number has."""
 

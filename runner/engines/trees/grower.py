@@ -15,7 +15,7 @@ that spares numba a check for negative ones.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,8 +35,10 @@ CONSTANT, NO_SPLIT = -2.0, -1.0
 #: Targets that differ by less than this share of the largest count as equal.
 TINY = 1e-130
 
+#: An integer whose width and sign are numba's to infer.
+Whole = Any
 #: A gain, and the highest rank or bin on the left of the cut, or the level that goes right.
-Cut = tuple[float, int]
+Cut = tuple[float, Whole]
 
 
 class Node(NamedTuple):
@@ -211,13 +213,15 @@ def _split(table: Ranked, work: Work, node: Node, feature: int, rank: int, recor
 
 
 @step
-def _part(ranks: np.ndarray, work: Work, node: Node, low: int, high: int) -> tuple[int, int, int]:
+def _part(ranks: np.ndarray, work: Work, node: Node, low: int, high: int) -> tuple[int, Whole, Whole]:
     """Move the rows ranked `low` to `high` to the right.
 
     Returns where they start, the highest rank under `low`, and the lowest from `low` on.
     """
     rows = work.order[node.start : node.start + node.size]
-    lefts, rights, least, most = 0, 0, np.uint32(2**32 - 1), np.uint32(0)
+    lefts: Whole = 0
+    rights: Whole = 0
+    least, most = np.uint32(2**32 - 1), np.uint32(0)
     for i in range(node.size):
         row = rows[i]
         beyond = np.uint32(ranks[row] - low)  # a lower rank wraps round to a great number
@@ -274,7 +278,7 @@ def _weigh_classes(
 ) -> tuple[int, float]:
     """Write the share of each class that the node holds. Returns how many those are, and their weight."""
     if rules.n_classes == 2 and rules.packs:
-        total = 0
+        total: Whole = 0
         for i in range(len(rows)):
             work.packed[i] = pair = work.row_pairs[rows[i]]
             total += pair
@@ -282,8 +286,8 @@ def _weigh_classes(
     else:
         _clear(work.class_weights, 0, rules.n_classes)
         for i in range(len(rows)):
-            work.weights[i], work.labels[i] = weight, code = work.row_weights[rows[i]], np.uint32(y[rows[i]])
-            work.class_weights[code] += weight
+            work.weights[i], work.labels[i] = weight, own = work.row_weights[rows[i]], np.uint32(y[rows[i]])
+            work.class_weights[own] += weight
     held, weight = 0, 0.0
     for code in range(rules.n_classes):
         work.label_of[code], work.totals[held] = held, work.class_weights[code]
@@ -328,7 +332,7 @@ def _pack_numbers(y: np.ndarray, work: Work, rows: np.ndarray) -> tuple[float, f
 
 
 @step
-def _pack(weight: float, amount: float, shift: int) -> int:
+def _pack(weight: float, amount: float, shift: int) -> Whole:
     return np.int64(weight) + (np.int64(amount) << shift)
 
 
@@ -504,7 +508,7 @@ def _read_ranks(ranks: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
 
 
 @step
-def _key_range(keys: np.ndarray, size: int) -> tuple[int, int]:
+def _key_range(keys: np.ndarray, size: int) -> tuple[Whole, Whole]:
     low, high = np.uint32(2**32 - 1), np.uint32(0)
     for i in range(size):
         low, high = min(low, keys[i]), max(high, keys[i])
@@ -574,7 +578,7 @@ def _list_words(work: Work, size: int, low: int, high: int) -> int:
 
 
 @step
-def _rank_at(work: Work, size: int, place: int) -> int:
+def _rank_at(work: Work, size: int, place: int) -> Whole:
     rank = np.uint32(0)
     for i in range(size):
         rank = max(rank, work.keys[i] if work.places[i] <= np.uint32(place) else np.uint32(0))
@@ -586,7 +590,7 @@ def _rank_at(work: Work, size: int, place: int) -> int:
 
 @step
 def _tally(
-    rules: Rules, work: Work, node: Node, places: np.ndarray, packed: np.ndarray, first: int, count: int
+    rules: Rules, work: Work, node: Node, places: np.ndarray, packed: np.ndarray, first: Whole, count: Whole
 ) -> None:
     """Add rows into the `count` bins from `first`."""
     if node.classes:
@@ -611,7 +615,7 @@ def _count_rows(places: np.ndarray, size: int, bin_rows: np.ndarray, count: int)
 
 
 @step
-def _bin_weight(work: Work, node: Node, place: int) -> float:
+def _bin_weight(work: Work, node: Node, place: Whole) -> float:
     weight = 0.0 if node.classes else _unpack(node, work.pair_bins[np.uint64(place)])[0]
     for label in range(node.classes):
         weight += work.class_bins[np.uint64(place * node.classes + label)]
@@ -632,7 +636,7 @@ def _allowed(rules: Rules, work: Work, node: Node, first: int, count: int) -> tu
 
 
 @step
-def _scan(rules: Rules, work: Work, node: Node, first: int, count: int, to_beat: float) -> Cut:
+def _scan(rules: Rules, work: Work, node: Node, first: Whole, count: int, to_beat: float) -> Cut:
     """The greatest gain over `to_beat` from a cut after one of these bins, and that bin."""
     start, stop = _allowed(rules, work, node, first, count)
     if node.classes:
@@ -675,7 +679,8 @@ def _scan_classes(
 def _scan_rows(rules: Rules, work: Work, node: Node, to_beat: float, entropy: bool) -> Cut:
     """As `_scan`, but moving one sorted row at a time, which changes only its own class's terms."""
     _clear(work.left, 0, node.classes)
-    best, place, left, left_terms, right_terms = to_beat, -1, 0.0, 0.0, 0.0
+    place: Whole = -1
+    best, left, left_terms, right_terms = to_beat, 0.0, 0.0, 0.0
     for label in range(node.classes):
         right_terms += _term(work, work.totals[label], entropy)
     for k in range(node.size - rules.min_leaf_rows):
@@ -755,7 +760,7 @@ def _sum(array: np.ndarray, count: int) -> int:
 
 
 @step
-def _swap(array: np.ndarray, i: int, j: int) -> None:
+def _swap(array: np.ndarray, i: int, j: Whole) -> None:
     array[np.uint32(i)], array[np.uint32(j)] = array[np.uint32(j)], array[np.uint32(i)]
 
 

@@ -67,7 +67,7 @@ def _from_table(model: Model, sample: Sample) -> Inputs:
     numbers = np.asarray(X).take(sample.rows, axis=0).take(layout.numeric, axis=1)
     gaps = np.isnan(numbers)
     flagged, kept = gaps.any(axis=0), ~gaps.all(axis=0)
-    fills = _fills(numbers if kept.all() else numbers[:, kept], flagged.any(), model.preprocess.impute)
+    fills = _fills(numbers if kept.all() else numbers[:, kept], bool(flagged.any()), model.preprocess.impute)
     columns = np.concatenate([layout.numeric[kept], layout.coded])
     filler = Filler(columns, np.concatenate([fills, np.zeros(len(layout.coded))]), layout.numeric[flagged])
     table = ranks.sort_sample(X, sample.rows, columns, filler.fills)

@@ -95,7 +95,7 @@ class Search:
     def _score_shapes(
         self, forest: "Forest", shapes: Sequence[Shape], X: np.ndarray, y: np.ndarray
     ) -> dict[Shape, Record]:
-        scored = {}
+        scored: dict[Shape, Record] = {}
         for depth in {depth for _, depth in shapes}:
             stops = sorted({trees for trees, own in shapes if own == depth})
             votes = forest.cut(stops[-1], depth).running_votes(X, stops, out_of_bag=self.later is None)

@@ -57,10 +57,13 @@ class Evidence:
         """As JSON values, in which null stands for NaN and for an infinite `df`."""
         values = asdict(self)
         for name in (*_ARRAYS, "df"):
-            values[name] = np.where(np.isfinite(values[name]), values[name], None).tolist()
+            numbers = np.array(values[name], dtype=object)
+            numbers[~np.isfinite(values[name])] = None
+            values[name] = numbers.tolist()
         return values
 
     @classmethod
     def of(cls, record: dict[str, Any]) -> "Evidence":
-        arrays = {name: np.array(record[name], dtype=float) for name in _ARRAYS}
-        return cls(**record | arrays | {"df": record["df"] or np.inf})
+        values: dict[str, Any] = dict(record, df=record["df"] or np.inf)
+        values.update({name: np.array(record[name], dtype=float) for name in _ARRAYS})
+        return cls(**values)

@@ -93,7 +93,7 @@ class OutOfBag:
         if self.is_out_of_bag:
             (notes,), (test, _, whole) = tested.notes(self.best).values(), tested.held_out(self.best)
             thinned = [Prediction(**{metric.needs: each[: len(test)]}) for each in notes["thinned"]]
-            gap = score_gap(metric, data.y[test], whole, thinned, len(data.classes), data.units_of(test))
+            gap = score_gap(metric, data.y[test], whole, thinned, len(data.classes), data.clusters_of(test))
         return self.context.corrected_winner(self.rows[common], predictions, gap)
 
     def _first_family(self) -> list[Model]:

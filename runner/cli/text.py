@@ -1,4 +1,4 @@
-"""Rows of text as aligned columns."""
+"""Text for the terminal: harmless, and in aligned rows."""
 
 import re
 from collections.abc import Sequence

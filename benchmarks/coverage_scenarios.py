@@ -50,7 +50,9 @@ PARTS = {
             *(Scenario(MAMMOGRAPHY, n, ENOUGH) for n in (215, 430, 1075)),
         ],
     ),
-    "compare, no halves": Part(trials.compare, [Scenario(HIGGS, 4000, 60, metrics=USUAL)]),
+    "compare, one pass": Part(
+        trials.compare, [Scenario(world, 5000, 100, metrics=USUAL) for world in (HIGGS, MAMMOGRAPHY)]
+    ),
     "compare, other models": Part(
         trials.compare,
         [

@@ -97,7 +97,8 @@ class Study:
 
     @property
     def repeats(self) -> int:
-        return round((self.settings.get("repeats") or 20) * self.share)
+        usual = 10 if self.settings["name"] != "learning_curve" and len(self.pool) >= 5000 else 20
+        return round((self.settings.get("repeats") or usual) * self.share)
 
     def draws(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         rng, per_group = np.random.default_rng(0), 1 if self.groups is None else 5

@@ -14,6 +14,9 @@ from ..errors import InputError
 
 #: By default there are the fewest whole passes that have this many splits.
 USUAL_SPLITS = 20
+#: From this size on, procedures that train on all they can get half as many. The intervals are no wider
+#: for it. A curve keeps them all, since its small samples are as unsteady on a large table.
+LARGE = 5000
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,8 @@ def in_passes(
     """A last pass that is not whole is scored together with the one before it, so that no class drops out."""
     _check_enough(data, test_size)
     count, whole = fold_count(data, test_size), training_size(data, test_size)
-    repeats = repeats or math.ceil(USUAL_SPLITS / count) * count
+    wanted = USUAL_SPLITS / 2 if sizes is None and data.size_of(data.pool) >= LARGE else USUAL_SPLITS
+    repeats = repeats or math.ceil(wanted / count) * count
     design = Design(list(sizes or [whole]), repeats, count, whole, data.size_of(data.pool) - whole, sampling)
     as_it_is = whole if sampling == "subsample" and test_size <= 0.5 else None
     for repeat in range(repeats):

@@ -22,11 +22,12 @@ import yaml
 from joblib import Parallel, delayed
 from sklearn import model_selection as selection
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV, calibration_curve
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import BaggingClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import get_scorer, roc_auc_score
+from sklearn.metrics import brier_score_loss, get_scorer, make_scorer, roc_auc_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -219,6 +220,54 @@ def mlxtend_bias_variance(study: Study) -> Any:
     return Parallel(study.n_jobs)(
         delayed(bias_variance_decomp)(m, *sides, num_rounds=rounds) for m, _ in study.models()
     )
+
+
+def tuned_cost(model: Pipeline, X: np.ndarray, y: np.ndarray, split: tuple, false_negative: float) -> float:
+    def cost(y: np.ndarray, flagged: np.ndarray) -> float:
+        return np.mean(np.where(flagged, 1 - y, false_negative * y))
+
+    (train, test), scoring = split, make_scorer(cost, greater_is_better=False)
+    tuned = selection.TunedThresholdClassifierCV(model, scoring=scoring).fit(X[train], y[train])
+    return cost(y[test], tuned.estimator_.predict(X[test])) - cost(y[test], tuned.predict(X[test]))
+
+
+def tuned_threshold_cv(study: Study) -> Any:
+    cost = study.settings["false_negative"]
+    return study.each(tuned_cost, [(split, cost) for split in study.splits(study.repeats)])
+
+
+def recalibrated(model: Pipeline, X: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> Any:
+    mended = CalibratedClassifierCV(model, ensemble=False).fit(X[train], y[train])
+    before, after = (
+        each.predict_proba(X[test])[:, 1] for each in (mended.calibrated_classifiers_[0].estimator, mended)
+    )
+    gain = brier_score_loss(y[test], before) - brier_score_loss(y[test], after)
+    return gain, calibration_curve(y[test], before, n_bins=10, strategy="quantile")
+
+
+def calibrated_cv(study: Study) -> Any:
+    return study.each(recalibrated, study.splits(study.repeats))
+
+
+def plain_columns(study: Study) -> Any:
+    """The loss without each column. It looks for no set of columns that could go together."""
+    X, coded, scores = study.X, study.coded, [plain_compare(study)]
+    for gone in range(X.shape[1]):
+        study.X, study.coded = np.delete(X, gone, axis=1), [j - (j > gone) for j in coded if j != gone]
+        scores.append(plain_compare(study))
+    return scores
+
+
+def by_segment(model: Pipeline, X: np.ndarray, y: np.ndarray, split: tuple, coded: list[int]) -> list[float]:
+    train, test = split
+    p, y = model.fit(X[train], y[train]).predict_proba(X[test])[:, 1], y[test]
+    inside = [X[test, j] == value for j in coded for value in np.unique(X[test, j])]
+    sides = [side for mask in inside for side in (mask, ~mask)]
+    return [roc_auc_score(y[side], p[side]) for side in sides if len(np.unique(y[side])) == 2]
+
+
+def plain_segments(study: Study) -> Any:
+    return study.each(by_segment, [(split, study.coded) for split in study.splits(study.repeats)])
 
 
 def polyfits(repeats: int, orders: list[int], points: int, seed: int) -> np.ndarray:

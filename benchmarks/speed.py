@@ -87,12 +87,24 @@ def experiments() -> None:
             f"{name}, 2,000 rows", [f"experiment={name}", *data("categorical", 2_000, 1)], [plain, *others], 2
         )
         shorter = plain if name == "grid_search" else f"{plain}+fifth"
-        race(f"{name}, Telco", [f"experiment={name}", *_telco()], [plain, *others])
+        race(f"{name}, Telco", [f"experiment={name}", *_telco()], [shorter, *others])
         race(
             f"{name}, 20,000 rows",
             [f"experiment={name}", *data("categorical", 20_000, 1)],
             [shorter, *others],
         )
+
+
+def decisions() -> None:
+    heading("The four decisions on Telco", *COLUMNS)
+    race(
+        "threshold",
+        ["experiment=threshold", "experiment.false_negative=5", *_telco()],
+        ["tuned_threshold_cv+fifth"],
+    )
+    race("calibration", ["experiment=calibration", *_telco()], ["calibrated_cv+fifth"])
+    race("columns", ["experiment=columns", *_telco()], ["plain_columns+fifth"])
+    race("segments", ["experiment=segments", *_telco()], ["plain_segments"])
 
 
 def out_of_bag() -> None:
@@ -107,17 +119,20 @@ def out_of_bag() -> None:
 
 
 def churn() -> None:
-    """The README's example, on the Telco table."""
-    heading("The churn example", "release", "init, s", "the two questions, s", "both, s")
-    releases = {"this one": ERRBAR} | ({"the one in --old": [options.old]} if options.old else {})
-    for name, command in releases.items():
-        shutil.copy(real("Telco-Customer-Churn.csv"), "churn.csv")
+    """The README's example on the Telco table, and a sweep of 50 small jobs."""
+    heading("Beside an earlier release", "release", "two questions, s", "six questions, s", "50 jobs, s")
+    shutil.copy(real("Telco-Customer-Churn.csv"), "churn.csv")
+    two = ["-m", "churn.yaml", "experiment=learning_curve,compare"]
+    six = ["-m", "churn.yaml", "experiment=compare,learning_curve,threshold,calibration,columns,segments"]
+    for command in [ERRBAR, *[[options.old]] * bool(options.old)]:
+        is_new = command is ERRBAR
         Path("churn.yaml").unlink(missing_ok=True)
-        init = measure([*command, "init", "churn.csv", "--target", "Churn"]).seconds
-        no_reuse = ["cache=false"] if command is ERRBAR else []
-        both = [*command, "-m", "churn.yaml", "experiment=learning_curve,compare", *no_reuse]
-        run = measure(both, best_of=2).seconds
-        row(name, f"{init:.1f}", f"{run:.1f}", f"{init + run:.1f}")
+        measure([*command, "init", "churn.csv", "--target", "Churn"])
+        # Its jobs share fits with each other, but with no earlier run.
+        six_questions = f"{measure([*command, *six, 'output_dir=six']).seconds:.1f}" if is_new else ""
+        two_questions = measure([*command, *two, *["cache=false"] * is_new], best_of=2).seconds
+        jobs = measure([*command, *upkeep.fifty_jobs()], best_of=2).seconds
+        row("this one" if is_new else "--old", f"{two_questions:.1f}", six_questions, f"{jobs:.1f}")
 
 
 def higgs() -> None:
@@ -160,9 +175,10 @@ def models() -> None:
             )
 
 
-USUAL_PARTS = (forests, experiments, out_of_bag, churn, higgs)
+USUAL_PARTS = (forests, experiments, decisions, out_of_bag, churn, higgs)
 PARTS = {
-    part.__name__: part for part in (*USUAL_PARTS, small, shortcuts, models, upkeep.commands, upkeep.scaling)
+    part.__name__: part
+    for part in (*USUAL_PARTS, small, shortcuts, models, upkeep.halves, upkeep.commands, upkeep.scaling)
 }
 
 

@@ -12,6 +12,14 @@ from typing import Any
 from inputs import ROWS, data
 from measure import ERRBAR, heading, measure, row
 
+NO_HALVES = """
+import gc, os
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(50_000)
+import errbar.cli.front, errbar.evaluation.halves
+errbar.evaluation.halves.ROWS_TO_SPEND = 0
+errbar.cli.front.main()
+"""
 TINY_TASKS = """
 import errbar, pandas
 
@@ -63,15 +71,21 @@ def commands() -> None:
     process.send_signal(signal.SIGTERM)
     process.wait()
     show("resume of that, stopped at 70% of its time", [*ERRBAR, "resume", next(Path("cut").glob("*/*"))], 1)
-    _sweep()
 
 
-def _sweep() -> None:
-    study = ["study=demo", "experiment.repeats=5", "cache=false"]
-    together = measure([*ERRBAR, "-m", *study, "seed=range(50)"]).seconds
-    apart = sum(measure([*ERRBAR, *study, f"seed={seed}"]).seconds for seed in range(50))
-    heading("A sweep of 50 small jobs", "one sweep, s", "50 commands, s", "ratio")
-    row(f"{together:.1f}", f"{apart:.1f}", f"{apart / together:.1f}")
+def fifty_jobs() -> list[str]:
+    return ["-m", "study=demo", "experiment.repeats=5", "seed=range(50)"]
+
+
+def halves() -> None:
+    """What the extra fits of the intervals cost: the default command, and the same without them."""
+    heading("The fits on halves", "command", "rows", "with, s", "without, s", "ratio")
+    for name, rows in (("compare", 300), ("compare", 1000), ("threshold", 1000), ("compare", 3000)):
+        study = [f"experiment={name}", *data("categorical", rows), "cache=false"]
+        whole, bare = (
+            measure([*command, *study], 2).seconds for command in (ERRBAR, [sys.executable, "-c", NO_HALVES])
+        )
+        row(name, f"{rows:,}", f"{whole:.1f}", f"{bare:.1f}", f"{whole / bare:.2f}")
 
 
 def scaling() -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -178,26 +177,24 @@ def _reliability(context: Context, rows: np.ndarray, p: np.ndarray) -> tuple[pd.
     """The curve, and a sentence on the bands that miss the diagonal by more than chance."""
     count = int(np.clip(len(rows) // BAND_ROWS, 2, MAX_BANDS))
     band = np.searchsorted(np.quantile(p, np.linspace(0, 1, count + 1)[1:-1]), p)
-    lines: list[tuple[Any, ...]] = []
-    off: dict[str, list[str]] = {"too high": [], "too low": []}
+    lines = []
     for inside in (band == each for each in np.unique(band)):
         all_positive, predicted = Prediction(np.ones(inside.sum(), dtype=np.intp)), p[inside].mean()
         share, wide = (
             context.fitted_score(rows[inside], all_positive, method, "accuracy", among)
             for method, among in (("wilson", 1), ("exact", count))
         )
-        lines.append((predicted, *share.ends, inside.sum()))
-        if predicted > wide.high or predicted < wide.low:
-            off["too high" if predicted > wide.high else "too low"].append(
-                f"{predicted:.1%} (really {share.estimate:.1%})"
-            )
-    parts = [f"{how} near {wording.listed(places, 4)}" for how, places in off.items() if places]
-    text = (
-        f"Its probabilities are {', and '.join(parts)}."
-        if parts
-        else "No band of its probabilities is clearly off."
-    )
-    return pd.DataFrame(lines, columns=["predicted", "observed", "low", "high", "rows"]), text
+        how = "too high" if predicted > wide.high else "too low" if predicted < wide.low else None
+        lines.append((predicted, *share.ends, inside.sum(), how))
+    curve = pd.DataFrame(lines, columns=["predicted", "observed", "low", "high", "rows", "how"])
+    places: dict[str, list[str]] = {}
+    for (how, percent), alike in curve.groupby([curve.pop("how"), (100 * curve["predicted"]).round(1)]):
+        observed = np.average(alike["observed"], weights=alike["rows"])
+        places.setdefault(how, []).append(f"{percent:g}% (really {observed:.1%})")
+    if not places:
+        return curve, "No band of its probabilities is clearly off."
+    parts = [f"{how} near {wording.listed(own, 4)}" for how, own in places.items()]
+    return curve, f"Its probabilities are {', and '.join(parts)}."
 
 
 def _decision(answers: list[Answer]) -> str:

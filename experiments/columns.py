@@ -16,6 +16,7 @@ from errbar import (
     Finding,
     Headline,
     InputError,
+    Interval,
     Model,
     Plot,
     Result,
@@ -37,6 +38,8 @@ _CAPTIONS = {
 Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 #: By name, the positions of columns that are left out together.
 Sets = dict[str, frozenset[int]]
+#: By a model's label and some of those names, the model without them.
+Variants = dict[tuple[str, tuple[str, ...]], Model]
 
 
 @errbar.register("columns")
@@ -70,7 +73,7 @@ class Columns(errbar.Experiment):
         for alike in profile.stand_ins(data, choosing, alone):
             if len(alike) < len(data.columns):
                 sets[" + ".join(data.columns[j].name for j in alike)] = frozenset(alike)
-        variants = {
+        variants: Variants = {
             (model.label, names): _without(model, sets, names)
             for model in context.models
             for names in [*((name,) for name in sets), *_steps(spare[model.label])]
@@ -90,23 +93,14 @@ class Columns(errbar.Experiment):
             }
             own = dict(sorted(own.items(), key=lambda pair: -pair[1].estimate))
             needed = [name for name, loss in own.items() if loss.verdict(bar) == "yes"]
-            going: tuple[str, ...] = ()
-            joint = None
-            for names in _steps(
-                spare[label]
-            ):  # stopping at the first that fails keeps the error rate of one test
-                loss = found.difference(label, variants[label, names], rows=checking)
-                if joint is None or loss.verdict(bar) == "no":
-                    going, joint = names, loss
-                if loss.verdict(bar) != "no":
-                    break
+            going, joint = _checked(found, label, variants, spare[label], checking, bar)
             confirmed = going if joint and joint.verdict(bar) == "no" else ()
             losses += [
                 (label, name, *loss.ends, bar, name in needed, name in confirmed)
                 for name, loss in own.items()
             ]
             together += [(label, ", ".join(going), *joint.ends, bool(confirmed))] if joint else []
-            answer, advice[label] = _answer(context, label, len(own), needed, list(going), joint, bar)
+            answer, advice[label] = _answer(context, label, own, needed, going, joint, bar)
             answers.append(answer)
         headlines = [Headline.of(model.label, context.metric.label, found, model) for model in context.models]
         headlines.sort(key=lambda headline: -context.metric.sign * headline.value)
@@ -167,7 +161,7 @@ class Columns(errbar.Experiment):
         label, level = result.facts["metric_label"], wording.percent(result.facts["level"])
         for number, (model, own) in enumerate(result.tables["columns"].groupby("model", sort=False), start=1):
             shown = own.head(MAX_DRAWN)
-            made = plots.gain_rows(shown["column"], shown, "loss", f"{label} lost without it")
+            made = plots.gain_rows(shown["column"].map(_short), shown, "loss", f"{label} lost without it")
             plots.title(made, model)
             which = (
                 "each column"
@@ -191,6 +185,11 @@ def _sides(context: Context) -> tuple[np.ndarray, np.ndarray]:
 def _without(model: Model, sets: Sets, names: Sequence[str]) -> Model:
     columns = frozenset[int]().union(*(sets[name] for name in names))
     return replace(model, label=f"{model.label} without {wording.listed(names, len(names))}", without=columns)
+
+
+def _short(name: str) -> str:
+    first, *others = name.split(" + ")
+    return f"{first} + {len(others)} like it" if len(others) > 1 else name
 
 
 def _steps(names: list[str]) -> list[tuple[str, ...]]:
@@ -224,19 +223,39 @@ def _dispensable(context: Context, sets: Sets, folds: list[errbar.Split]) -> dic
     return {model.label: own for model, own in spare.items()}
 
 
+def _checked(
+    found: errbar.Evaluation, label: str, variants: Variants, spare: list[str], rows: np.ndarray, bar: float
+) -> tuple[tuple[str, ...], Interval | None]:
+    """The longest start of `spare` that can go, or else the shortest, and its loss on these rows.
+
+    Stopping at the first step that fails keeps the error rate of one test.
+    """
+    going, joint = tuple[str, ...](), None
+    for names in _steps(spare):
+        loss = found.difference(label, variants[label, names], rows=rows)
+        if loss.verdict(bar) != "no":
+            return (going, joint) if joint else (names, loss)
+        going, joint = names, loss
+    return going, joint
+
+
 def _answer(
     context: Context,
     label: str,
-    count: int,
+    losses: dict[str, Interval],
     needed: list[str],
-    spare: list[str],
-    joint: errbar.Interval | None,
+    spare: Sequence[str],
+    joint: Interval | None,
     bar: float,
 ) -> tuple[Answer, str]:
     """The answer, and the decision if this model leads."""
-    needs = f"It needs {wording.listed(needed)}." if needed else "No single column is clearly needed."
+    useful = [name for name, loss in losses.items() if loss.verdict(0) == "yes"]
+    needs = f"It needs {wording.listed(map(_short, needed))}."
+    if not needed:
+        most = f", but it loses most without {wording.listed(map(_short, useful[:3]))}" if useful else ""
+        needs = f"No single column is clearly needed{most}."
     keep = f"Keep all the columns for {label}"
-    if joint is None and len(needed) == count:
+    if joint is None and len(needed) == len(losses):
         return Answer(label, "no", "It needs every column."), f"{keep}: it needs each of them."
     if joint is None:
         text = f"No column looked safe to drop. {needs}"
@@ -248,6 +267,6 @@ def _answer(
     if joint.verdict(bar) == "no":
         text = f"{cost}, so any loss is under the {wording.number(bar)} that would matter. {needs}"
         which = wording.listed(spare) if len(spare) <= 4 else f"{len(spare):,} of its columns"
-        return Answer(label, "yes", text), f"For {label} you can drop {which}. {needs}"
+        return Answer(label, "yes", text), f"For {label} you can drop {which}."
     text = f"{cost}, so a loss of the {wording.number(bar)} that would matter is not ruled out. {needs}"
     return Answer(label, "unclear", text), f"{keep} for now: dropping some has not been shown to be safe."

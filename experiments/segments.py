@@ -68,7 +68,7 @@ class SegmentSearch(errbar.Experiment):
         table, leader = pd.DataFrame(lines), headlines[0].model
         return Result(
             question="Does the model do clearly worse for some rows than for the others?",
-            decision=_decision(leader, answers[found.labels.index(leader)], table),
+            decision=_decision(leader, metric.label, answers[found.labels.index(leader)], table),
             answers=answers,
             tables={"segments": table},
             method=(
@@ -113,14 +113,14 @@ class SegmentSearch(errbar.Experiment):
                 worst["gap"],
                 worst["gap_low"],
                 worst["gap_high"],
-                f"{label} against all other rows",
+                f"{label} against the other rows; left is worse",
             )
             zero = axes.axvline(0, color=plots.INK, linewidth=1)
             flagged = np.flatnonzero(worst["worse"])
             (mark,) = axes.plot(
                 worst["gap"].iloc[flagged], flagged, "o", color=plots.COLOURS[1], markersize=8
             )
-            plots.legend(made, [(zero, "as elsewhere"), (mark, "clearly worse")])
+            plots.legend(made, [(zero, "as elsewhere"), *[(mark, "clearly worse")] * bool(len(flagged))])
             plots.title(made, model)
             which = (
                 "each segment"
@@ -130,8 +130,7 @@ class SegmentSearch(errbar.Experiment):
             yield Plot(
                 f"segments_{number}",
                 made,
-                f"{model}: the gap of {which}, with {level} intervals that hold together. Left of zero is "
-                "worse.",
+                f"{model}: the gap of {which}, with {level} intervals that hold together.",
             )
 
 
@@ -183,10 +182,12 @@ def _answer(
     )
 
 
-def _decision(leader: str, answer: Answer, table: pd.DataFrame) -> str:
+def _decision(leader: str, metric: str, answer: Answer, table: pd.DataFrame) -> str:
     worse = table[(table["model"] == leader) & table["worse"]].sort_values("gap")
     if len(worse):
-        return f"Trust {leader} less where {wording.listed(_names(worse, ' is '), 3, 'or')}."
+        return (
+            f"Expect a worse {metric} from {leader} where {wording.listed(_names(worse, ' is '), 3, 'or')}."
+        )
     if answer.answer == "no":
         return f"Use {leader} for all segments alike: it does about as well in each."
     return f"For now, use {leader} for all segments alike: none has been shown to do worse."

@@ -128,7 +128,11 @@ class Threshold(errbar.Experiment):
             )
             (mark,) = axes.plot(*chosen.loc[model, ["threshold", "cost"]], markersize=9, mec="white", **style)
             entries.append((mark, f"{model}, cut at {_in_words(chosen['threshold'][model])}"))
-        for (who, cost), dashes in zip(result.facts["extremes"].items(), (":", "-."), strict=True):
+        extremes, curve = result.facts["extremes"], result.tables["cost_curve"]
+        top = 1.25 * max(min(extremes.values()), curve["cost"][curve["threshold"] == 0.5].max())
+        if 0 < top < axes.get_ylim()[1]:  # a cut that costs more than that is of no interest
+            axes.set_ylim(0, top)
+        for (who, cost), dashes in zip(extremes.items(), (":", "-."), strict=True):
             if cost <= axes.get_ylim()[1]:
                 entries.append((axes.axhline(cost, color=plots.GREY, linestyle=dashes), f"flag {who}"))
         axes.axvline(0.5, color=plots.GREY, linewidth=1)
@@ -189,17 +193,15 @@ def _answer(
     context: Context, found: Evaluation, label: str, extremes: dict[str, float]
 ) -> tuple[dict[str, Any], Answer]:
     cut = float(np.median([note["cut"] for note in found.notes(label).values()]))
-    cost, usual, gain = (
-        found.score(label),
-        found.score(f"{label} at 0.5"),
-        found.difference(label, f"{label} at 0.5"),
-    )
+    cost, usual = found.score(label), found.score(f"{label} at 0.5")
+    gain = found.difference(label, f"{label} at 0.5")
     precision, recall = (found.score(label, metric=name).estimate for name in ("precision", "recall"))
     flagged = found.held_out(label)[2].fields()["value"].mean()
     row = dict(zip(("model", "threshold", "cost", "low", "high"), (label, cut, *cost.ends), strict=True))
     row |= dict(zip(("gain", "gain_low", "gain_high"), gain.ends, strict=True))
-    row |= {"precision": precision, "recall": recall, "flagged": flagged}
-    verdict, reason = context.judge(gain, context.min_effect(usual.estimate), found)
+    bar = context.min_effect(usual.estimate)
+    row |= {"precision": precision, "recall": recall, "flagged": flagged, "min_effect": bar}
+    verdict, reason = context.judge(gain, bar, found)
     text = (
         f"A cut at {_in_words(cut)} flags {flagged:.1%} of the rows and catches {recall:.1%} of the "
         f"positives. A row then costs {wording.number(cost.estimate)} in place of "
@@ -221,6 +223,8 @@ def _decision(best: dict[str, Any], answer: Answer, extremes: dict[str, float]) 
         )
     if answer.answer == "unclear" and best["gain_low"] > 0:
         return f"For now, flag {cut}. That is cheaper than a cut at 0.5, though perhaps by little."
+    if answer.answer == "unclear" and best["gain"] > best["min_effect"]:
+        return f"For now, flag {cut}. That looks cheaper than a cut at 0.5, but it is not proven."
     return f"Keep the cut at 0.5 for {best['model']}: no other has been shown to save anything that matters."
 
 

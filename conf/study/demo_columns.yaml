@@ -2,3 +2,4 @@
 experiment: columns
 data: diabetes
 min_effect: 2%
+models: [ridge]

@@ -1,5 +1,9 @@
-# For which patients the progression of diabetes is hardest to predict; works offline
+# For which tumours a diagnosis is least sure; works offline
 experiment:
   name: segments
-  by: [sex, age, bmi]
-data: diabetes
+  by: [mean radius]
+data:
+  name: breast_cancer
+  positive: malignant
+metric: brier
+models: [logistic]

@@ -61,17 +61,18 @@ def segments(data: Dataset, rows: Rows, position: int) -> Iterator[tuple[str, np
     known = x[rows][~np.isnan(x[rows])]
     values, counts = np.unique(known, return_counts=True)
 
-    def in_words(value: float) -> str:
+    def in_words(value: float, digits: int = 6) -> str:
         if column.is_coded:
             return (*column.levels, "missing")[int(value)]
-        return str(np.datetime64(int(value // 1), "D")) if column.kind == "date" else f"{value:.6g}"
+        return str(np.datetime64(int(value // 1), "D")) if column.kind == "date" else _rounded(value, digits)
 
     if column.is_coded or len(values) <= FEW_VALUES:
         common = values[np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])]
         yield from ((in_words(value), x == value) for value in common)
     else:
         cuts = np.unique(np.quantile(known, np.arange(1, BANDS) / BANDS, method="lower"))
-        words = [in_words(cut) for cut in cuts]
+        digits = next((n for n in range(4, 17) if len({_rounded(cut, n) for cut in cuts}) == len(cuts)), 17)
+        words = [in_words(cut, digits) for cut in cuts]
         names = [
             f"up to {words[0]}",
             *(f"over {a}, up to {b}" for a, b in itertools.pairwise(words)),
@@ -80,6 +81,11 @@ def segments(data: Dataset, rows: Rows, position: int) -> Iterator[tuple[str, np
         yield from ((name, (cuts.searchsorted(x) == i) & ~np.isnan(x)) for i, name in enumerate(names))
     if not column.is_coded:
         yield "missing", np.isnan(x)
+
+
+def _rounded(value: float, digits: int) -> str:
+    """To that many significant digits, but never rounding a whole part."""
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
 def _thinned(rows: Rows) -> Rows:

@@ -77,6 +77,18 @@ def training_size(data: Dataset, test_size: float) -> int:
     )
 
 
+def fixed_splits(data: Dataset, *, nothing_learns: bool) -> list[Split]:
+    """The one split that the table dictates, if it does."""
+    if nothing_learns:
+        return [Split(data.pool, data.pool)]
+    if data.test is not None:
+        return [Split(data.pool, data.test)]
+    if data.time:  # finished predictions: choose on the past, and test on what follows
+        cut = min(max(round((1 - data.test_size) * len(data.pool)), 1), len(data.pool) - 1)
+        return [Split(data.pool[:cut], data.pool[cut:])]
+    return []
+
+
 def in_passes(
     data: Dataset,
     seed: int,

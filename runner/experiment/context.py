@@ -204,24 +204,16 @@ class Context:
         sampling: Sampling = "subsample",
         test_size: float | None = None,
     ) -> designs.Design:
-        data, seed = self.data, self.seed
         check_tasks(len(procedures) * len(sizes or [0]) * (repeats or len(given or [0])))
-        if given is None and data.predictions and all(isinstance(each, Model) for each in procedures):
-            given = [Split(data.pool, data.pool)]  # nothing is learned, so every row is a test row
-        elif given is None and data.test is not None:
-            given = [Split(data.pool, data.test)]
-        elif (
-            given is None and data.time
-        ):  # finished predictions: choose on the past, and test on what follows
-            cut = min(max(round((1 - data.test_size) * len(data.pool)), 1), len(data.pool) - 1)
-            given = [Split(data.pool[:cut], data.pool[cut:])]
-        if given is not None and len(given) > 1:
-            return designs.on_splits(data, seed, given)
-        if given is None:
-            design = designs.in_passes(data, seed, test_size or data.test_size, sizes, repeats, sampling)
+        data, only_models = self.data, all(isinstance(each, Model) for each in procedures)
+        given = given or designs.fixed_splits(data, nothing_learns=bool(data.predictions) and only_models)
+        if len(given) > 1:
+            return designs.on_splits(data, self.seed, given)
+        if given:
+            design = designs.on_one_split(data, self.seed, given[0], sizes, repeats, sampling)
         else:
-            design = designs.on_one_split(data, seed, given[0], sizes, repeats, sampling)
-        add_halves(design, data, seed)
+            design = designs.in_passes(data, self.seed, test_size or data.test_size, sizes, repeats, sampling)
+        add_halves(design, data, self.seed)
         return design
 
     def map(

@@ -185,3 +185,10 @@ def test_a_holdout_that_cannot_keep_its_size_says_why():
     frame = customers().assign(site=np.repeat(list("abc"), [140, 150, 10]))
     run = errbar.run(STUDY, ["experiment=pca", "data.group=site", "models=logistic"], data=frame)
     assert any("10 of the 300 rows and not about 60" in each["text"] for each in run.answers["findings"])
+
+
+@pytest.mark.parametrize(("rows", "splits"), [(4999, 20), (5000, 10)])
+def test_a_large_table_gets_one_pass_by_default(rows, splits):
+    study = {"experiment": "compare", "data": {"target": "y"}, "models": ["logistic", "baseline"]}
+    done = errbar.run(study, ["report=false", "n_jobs=1"], customers(rows))
+    assert done.tables["splits"]["repeat"].nunique() == splits

@@ -85,6 +85,12 @@ def test_on_noise_no_model_is_recommended():
     assert run(frame, "models=forest").answers["decision"].startswith("Flag everyone")
 
 
+def test_an_unproven_saving_is_still_taken_meanwhile():
+    done = errbar.run("demo_threshold", ["models=logistic", "report=false", "n_jobs=1"])
+    assert done.answers["answers"][0]["answer"] == "unclear"
+    assert done.answers["decision"].startswith("For now, flag the rows")
+
+
 def test_the_fitted_model_carries_the_cut():
     done = run(frame := customers(600))
     model = pickle.loads(pickle.dumps(done.fit(data=frame)))

@@ -31,7 +31,7 @@ def checked(
     giving_away, warnings = too_good(data)
     if data.test is None and settings.order is None:
         counters = [table.columns[j] for j, role in left_out.items() if role == "counter"]
-        if date := find_time(data, table, [cells.name for cells in counters], giving_away, reader):
+        if date := find_time(data, table, counters, giving_away, reader):
             return replace(data, settled={"time": date})
         require_idle_counters(table, counters, data, reader)
     spikes, codes = feature_codes(data, settings, named)

@@ -32,6 +32,8 @@ class Column:
     levels: tuple[str, ...] = ()
     #: The name of the pandas dtype that the column had, where the table was a DataFrame.
     dtype: str | None = None
+    #: Where that column held categories, its own value for each level that it has: a Series, by position.
+    originals: Any = field(default=None, compare=False, repr=False)
 
     @property
     def is_coded(self) -> bool:

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,6 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..read.categories import Categories, read_categories, read_texts
 from ..read.columns import ColumnReader, Holding
-from ..read.dates import DateRule, apply_dates
 from ..read.identifiers import Role, role_of_numbers, role_of_words
 from ..read.limits import MAX_CATEGORIES
 from ..read.schema import Field, Rule, Schema
@@ -126,9 +126,7 @@ def _typed(
         values, levels = read_texts(parts, reader.missing)
         column, rule = replace(column, kind="text", levels=tuple(levels)), None
     elif holding == "dates":
-        values, rule = apply_dates(
-            parts, reader.missing, reader.settings.date_format, reader.notes, DateRule()
-        )
+        values, rule = reader.dates(parts)
         column = replace(column, kind="date")
     elif holding == "numbers" and role in ("feature", "identifier", "counter"):
         rule = reader.number_rule(table, cells)
@@ -137,9 +135,22 @@ def _typed(
         found = _categories(parts, reader, literal=literal)
         values, rule = found.codes, found.rule
         column = replace(
-            column, kind="boolean" if found.is_boolean else "category", levels=tuple(found.levels)
+            column,
+            kind="boolean" if found.is_boolean else "category",
+            levels=tuple(found.levels),
+            originals=_originals(cells, found),
         )
     return _Typed(column, Field(position, rule), values)
+
+
+def _originals(cells: Cells, found: Categories) -> Any:
+    """Of a DataFrame's words or categoricals, the commonest value that makes each level."""
+    if cells.source is None or cells.source.dtype.kind not in "OU":
+        return None
+    text = cells.as_text()
+    rows = np.unique(text.values, return_index=True)[1][np.argsort(-text.counts, kind="stable")]
+    own = cells.source.iloc[rows].set_axis(found.codes[rows])
+    return own[~own.index.duplicated() & (own.index < len(found.levels))]
 
 
 def matrix(columns: list[np.ndarray]) -> NDArray[np.float64]:

@@ -148,9 +148,11 @@ def _names(table: Table, positions: list[int]) -> str | None:
 
 def _roles(table: Table, settings: DataSettings) -> _Roles:
     if len(table.columns) < 2:
-        cure = (
-            "Set data.separator, if that is wrong." if table.separator else "Check the file, and data.sheet."
-        )
+        cure = "Give a table with a column for each feature, and one for the target."
+        if table.separator:
+            cure = "Set data.separator, if that is wrong."
+        elif table.other_sheets:
+            cure = f"Set data.sheet, if the table is in {listed(table.other_sheets)}."
         raise InputError(f"{table.label} has only one column, {quoted(table.columns[0].name)}. {cure}")
     if settings.target is None:
         names = listed((cells.name for cells in table.columns), 30)

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from ..errors import InputError
 from ..read.columns import ColumnReader
-from ..read.dates import read_dates
 from ..read.identifiers import names_entities
 from ..read.table import Cells, Notes, Table
 from ..read.words import counted, quoted
-from .dataset import Dataset
+from .dataset import Column, Dataset
 from .neighbours import goes_one_way
 from .open_choice import OpenChoiceError
 from .partition import last_period
@@ -24,7 +24,7 @@ _FLATTERS = "so a random split would flatter the scores"
 
 
 def find_time(
-    data: Dataset, table: Table, counters: list[str], ignored: Collection[str], reader: ColumnReader
+    data: Dataset, table: Table, counters: list[Cells], ignored: Collection[str], reader: ColumnReader
 ) -> str | None:
     """The date by which a table with a random split must be split instead, if there is one.
 
@@ -37,18 +37,19 @@ def find_time(
     for cells in dropped:
         if reader.holding(cells) == "dates":
             with suppress(InputError):  # a dropped column need not be readable
-                days = read_dates([(table, cells)], reader.missing, settings.date_format, Notes())
-                dates[cells.name] = days
+                dates[cells.name] = ColumnReader(settings, Notes()).dates([(table, cells)])[0]
         elif not (np.diff(cells.values[:64]) == 1).all():  # a counter follows any order, and explains none
             others[cells.name] = _filled_down(cells)
     dates = dict([each for each in dates.items() if np.isnan(each[1][data.pool]).mean() <= 0.1][:5])
 
     # A column that gives the target away leaves no errors to judge by, but without it they may be all noise.
     views = dict.fromkeys(map(frozenset, [[], ignored, *([name] for name in sorted(ignored)[:3])]))
-    order = RowOrder()
-    for hidden in views:
-        if data.group is None and not order.is_series:
-            order = in_row_order(data, {*hidden, *dates}, others)
+
+    def order_of(data: Dataset) -> RowOrder:
+        orders = (in_row_order(data, {*hidden, *dates}, others) for hidden in views)
+        return next((order for order in orders if order.is_series), RowOrder())
+
+    order = order_of(data) if data.group is None else RowOrder()
     strengths = {
         name: 1.0
         if order.is_series and _orders_the_file(days[data.pool])
@@ -66,7 +67,11 @@ def find_time(
     if order.is_series:
         named = {table.columns[table.find(value, "keep")].name for value in settings.keep} | set(others)
         if not (known := [key for key in order.keys if key in named and names_entities(key)]):
-            raise _series_in_order(data, counters)
+            if not counters:
+                raise _series_in_order(data, "COLUMN", may_keep=False)
+            numbers = reader.numbers([(table, counters[0])])
+            may_keep = not order_of(_with_feature(data, counters[0].name, numbers)).is_series
+            raise _series_in_order(data, quoted(counters[0].name), may_keep=may_keep)
         text = (
             f"The rows of each {quoted(known[0])} form a series, so a random split tests on rows that "
             f"training has all but seen. To score on unseen ones, set data.group={quoted(known[0])}."
@@ -117,10 +122,15 @@ def _obstacle(data: Dataset, days: Floats) -> str | None:
     return None
 
 
-def _series_in_order(data: Dataset, counters: list[str]) -> OpenChoiceError:
+def _with_feature(data: Dataset, name: str, numbers: Floats) -> Dataset:
+    """The training file's rows, with this column beside the features."""
+    X = np.column_stack([data.X[: len(numbers)], numbers])
+    return replace(data, X=X, columns=(*data.columns, Column(name)))
+
+
+def _series_in_order(data: Dataset, column: str, *, may_keep: bool) -> OpenChoiceError:
     sign = f"Neighbouring rows are much alike, as in a series or in repeated measurements, {_FLATTERS}."
-    column = quoted(counters[0]) if counters else "COLUMN"
-    measured = f" Or set data.keep={column} if it is a measurement." if counters else ""
+    measured = f" Or set data.keep={column} if it is a measurement." if may_keep else ""
     return OpenChoiceError(
         f"{data.name}: {sign} Choose: data.order=time if the rows run from oldest to newest; "
         f"data.time={column}, or a list such as [year,month,day], if columns give the time; "

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..read.columns import ColumnReader
-from ..read.dates import read_dates
 from ..read.stack import Parts, joined, place
 from ..read.table import Notes
 from ..read.words import quoted
@@ -57,7 +56,7 @@ def _read_column(parts: Parts, reader: ColumnReader) -> NDArray[np.float64]:
             [np.array([_MONTHS.get(key, np.nan) for key in c.keys], float)[c.values] for c in texts]
         )
     if holding == "dates" or reader.settings.date_format:
-        return read_dates(parts, reader.missing, reader.settings.date_format, reader.notes)
+        return reader.dates(parts)[0]
     raise InputError(
         f"{place(parts, 0)} is not a date or a number, as data.time needs. Set data.date_format."
     )

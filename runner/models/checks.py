@@ -5,8 +5,12 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+from pandas.api.types import is_list_like
+
 from ..data.dataset import Dataset
 from ..errors import InputError, suggest
+from ..read.words import listed
 from ..stats.metrics import Metric
 from . import boosters
 from .estimators import changed_parameters, package_of, parts, unfitted_copy
@@ -106,23 +110,30 @@ def _check_task(estimator: Any, data: Dataset, place: str) -> None:
 
 def _check_selected_columns(estimator: Any, data: Dataset, place: str) -> None:
     names = [column.name for column in data.columns]
-    for name in _selected_columns(estimator):
-        if name not in names:
+    used = {*names, data.target}
+    left_out = [name for name in data.schema.header.names if name not in used] if data.schema else []
+    for column in _selected_columns(estimator):
+        if isinstance(column, str) and column not in names:
             raise InputError(
-                f"{place}: it picks the column '{name}', which is not among the features. "
-                f"{suggest(name, names)} If errbar left that column out, name it in data.keep."
+                f"{place}: it picks the column '{column}', which is not among the features. "
+                f"{suggest(column, names)} If errbar left that column out, name it in data.keep."
+            )
+        if isinstance(column, int | np.integer) and left_out:
+            raise InputError(
+                f"{place}: it picks a column by its position, {column}, but positions change without "
+                f"{listed(left_out)}, which no model sees. Pick the columns by name."
             )
 
 
-def _selected_columns(estimator: Any) -> Iterator[str]:
-    """The names that a ColumnTransformer picks from the table itself, not from an earlier step's output."""
+def _selected_columns(estimator: Any) -> Iterator[Any]:
+    """What a ColumnTransformer picks from the table itself, not from an earlier step's output."""
     if package_of(estimator) != "sklearn":
         return
     params = estimator.get_params(deep=False)
     for _, _, *picked in params.get("transformers", ()):
         for columns in picked:
-            listed = columns if isinstance(columns, list | tuple) else [columns]
-            yield from (name for name in listed if isinstance(name, str))
+            ends = [columns.start, columns.stop] if isinstance(columns, slice) else [columns]
+            yield from columns if is_list_like(columns) else ends
     for _, first in (*params.get("steps", ())[:1], *params.get("estimators", ())):
         yield from _selected_columns(first)
     yield from _selected_columns(params.get("estimator", params.get("regressor")))

@@ -34,11 +34,26 @@ def _typed(column: Column, cells: np.ndarray) -> pd.Series:
     dtype = column.dtype
     if column.kind == "date":
         return pd.Series(pd.to_datetime(np.round(cells * _MICROSECONDS_A_DAY), unit="us"))
+    if column.originals is not None:
+        return _own_values(column).take(cells.astype(np.intp)).reset_index(drop=True)
     if column.is_coded:
         values = _values(column.levels, column.kind, dtype).take(cells.astype(np.intp)).reset_index(drop=True)
     else:
         values = pd.Series(cells)
     return _narrowed(values, dtype) if dtype and values.dtype == float else values
+
+
+def _own_values(column: Column) -> pd.Series:
+    """The DataFrame's value for each code. A level that it lacks is a word among words, and else missing."""
+    own = column.originals
+    values = own.reindex(range(len(column.levels) + 1))
+    lacking = np.setdiff1d(np.arange(len(column.levels)), own.index)
+    if len(lacking) and all(isinstance(value, str) for value in own):
+        words = pd.Index([column.levels[code] for code in lacking])
+        if own.dtype == "category":
+            values = values.cat.add_categories(words.difference(own.cat.categories))
+        values[lacking] = words
+    return values
 
 
 def _narrowed(values: pd.Series, dtype: Any) -> pd.Series:
@@ -57,9 +72,7 @@ def _values(levels: Sequence[str], kind: str, dtype: str | None) -> pd.Series:
     """The value of each code. A missing text is an empty one, which is what text vectorisers take."""
     if kind == "text":
         return pd.Series([*levels, ""], dtype=object if dtype == "object" else "str")
-    if dtype in ("object", "str", "string"):
-        return pd.Series([*levels, np.nan], dtype=dtype)
-    if dtype not in (None, "category"):
+    if dtype is not None:
         numbers = [0, 1] if kind == "boolean" else pd.to_numeric(list(levels), errors="coerce")
         return pd.Series([*numbers, np.nan], dtype=float)
     return pd.Series(pd.Categorical.from_codes([*range(len(levels)), -1], pd.Index(levels)))

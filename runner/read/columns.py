@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from .dates import are_compact_dates, holds_dates
+from .dates import DateRule, Days, are_compact_dates, holds_dates, read_dates
 from .numbers import Readings, read_numbers
 from .settings import DataSettings
 from .stack import Parts, joined
@@ -107,6 +107,9 @@ class ColumnReader:
         """The column in every file; any cell that is neither a number nor missing is an error."""
         rule = rule or self.number_rule(*parts[0])
         return joined([self._numbers(table, cells, rule) for table, cells in parts])
+
+    def dates(self, parts: Parts, rule: DateRule | None = None) -> tuple[Days, DateRule]:
+        return read_dates(parts, self.missing, self.settings.date_format, self.notes, rule or DateRule())
 
     def number_rule(self, table: Table, cells: Cells) -> NumberRule:
         if cells.words is None:

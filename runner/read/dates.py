@@ -20,7 +20,7 @@ Order = Literal["day first", "month first"]
 Days = NDArray[np.float64]
 
 _ORDERS: tuple[Order, ...] = ("day first", "month first")
-_TIME_OF_DAY = re.compile(r"(?:,? |T)(?=\d\d?:\d\d)")
+_TIME_OF_DAY = re.compile(r"(?:,? |T)(?=\d\d?:\d\d|\d\d?\.\d\d\.\d\d$)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
 #: The other words that give a month and a year. pandas would make a date of far less, such as `3rd`.
 _WHOLE_DATE = re.compile(
@@ -74,11 +74,7 @@ def _compact(cells: Cells, missing: frozenset[str]) -> tuple[list[str], list[str
     return sorted(days), sorted(keys - days)
 
 
-def read_dates(parts: Parts, missing: frozenset[str], date_format: str | None, notes: Notes) -> Days:
-    return apply_dates(parts, missing, date_format, notes, DateRule())[0]
-
-
-def apply_dates(
+def read_dates(
     parts: Parts, missing: frozenset[str], date_format: str | None, notes: Notes, rule: DateRule
 ) -> tuple[Days, DateRule]:
     """The column in every file, and the rule with what the first of them settles."""
@@ -152,8 +148,8 @@ def _readings(words: list[str], date_format: str | None) -> dict[Order, Days]:
 
 def _split(word: str) -> tuple[str, str]:
     """The date and the time of day."""
-    date, *clock = _TIME_OF_DAY.split(word, maxsplit=1)
-    return date, clock[0] if clock else "00:00"
+    date, clock = (*_TIME_OF_DAY.split(word, maxsplit=1), "00:00")[:2]
+    return date, clock if ":" in clock else clock.replace(".", ":")
 
 
 def _plain(date: str, order: Order) -> str:
@@ -195,6 +191,5 @@ def _parse(words: list[str], form: str) -> Days:
         moments = pd.to_datetime(distinct, format=form, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise InputError(f"data.date_format: {error}. Give a format such as '%d/%m/%Y'.") from None
-    return ((moments - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)).to_numpy(np.float64)[
-        codes
-    ]
+    days = (moments - pd.Timestamp(0, unit="s", tz="UTC")) / pd.Timedelta(days=1)
+    return days.to_numpy(np.float64)[codes]

@@ -96,7 +96,8 @@ def read_workbook(file: File, settings: DataSettings, notes: Notes) -> Table:
         frame = _unmerged(frame, merges, extent.start)
     body, names = frame.iloc[extent.start :], extent.names or [""] * frame.shape[1]
     columns = [cells_of(name, body[j]) for j, name in zip(body, names, strict=True)]
-    return Table(label, columns, np.arange(extent.start, len(frame)) + 1, "row", bool(extent.names))
+    lines, others = np.arange(extent.start, len(frame)) + 1, tuple(name for name in sheets if name != sheet)
+    return Table(label, columns, lines, "row", bool(extent.names), other_sheets=others)
 
 
 def _unmerged(frame: pd.DataFrame, ranges: list[tuple[Position, Position]], start: int) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from .delimited import read_delimited
 from .extent import tidy, without_empty_columns
 from .files import read_file
 from .schema import Schema
-from .table import Notes, Table
+from .table import Cells, Notes, Table
 
 #: These describe one file, and a later export need not share them.
 _LAYOUT_KEYS = ("separator", "skip_rows", "sheet")
@@ -42,15 +42,13 @@ def read_new_table(path: Path, schema: Schema, notes: Notes, *, verbatim: bool) 
 
 
 def _frame(table: Table) -> pd.DataFrame:
-    def column(j: int) -> pd.Series:
-        cells = table.columns[j]
-        if cells.source is not None and len(cells.source) == len(table):
-            source = cells.source.reset_index(drop=True)
-            return source.astype("str") if source.dtype == object else source
-        if cells.words is None:
-            return pd.Series(cells.values).convert_dtypes()
-        return pd.Series(cells.words, dtype="str").take(cells.values).reset_index(drop=True)
+    return pd.concat(map(_series, table.columns), axis=1, keys=[cells.name for cells in table.columns])
 
-    return pd.concat(
-        map(column, range(len(table.columns))), axis=1, keys=[cells.name for cells in table.columns]
-    )
+
+def _series(cells: Cells) -> pd.Series:
+    if cells.source is not None:
+        source = cells.source.reset_index(drop=True)
+        return source.astype("str") if source.dtype == object else source
+    if cells.words is None:
+        return pd.Series(cells.values).convert_dtypes()
+    return pd.Series(cells.words, dtype="str").take(cells.values).reset_index(drop=True)

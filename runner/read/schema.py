@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError, suggest
 from .categories import CategoryRule, read_texts
 from .columns import ColumnReader, NumberRule
-from .dates import DateRule, apply_dates
+from .dates import DateRule
 from .settings import DataSettings
 from .stack import Header, Parts, joined
 from .table import Cells, Notes, Table
@@ -28,9 +28,7 @@ class Field:
         if isinstance(self.rule, NumberRule):
             return reader.numbers(parts, self.rule), None
         if isinstance(self.rule, DateRule):
-            return apply_dates(parts, reader.missing, reader.settings.date_format, reader.notes, self.rule)[
-                0
-            ], None
+            return reader.dates(parts, self.rule)[0], None
         if isinstance(self.rule, CategoryRule):
             missing = max(self.rule.positions.values(), default=-1) + 1
             return joined([self.rule.codes(cells, unseen=-1, missing=missing) for _, cells in parts]), None
@@ -47,10 +45,8 @@ class Schema:
 
     def apply(self, table: Table, notes: Notes) -> list[tuple[np.ndarray, list[str] | None]]:
         """What `Field.read` gives for each feature. The table's other columns play no part."""
-        reader, pairs = (
-            ColumnReader(self.settings, notes),
-            zip(self.fields, self.columns_of(table), strict=True),
-        )
+        reader = ColumnReader(self.settings, notes)
+        pairs = zip(self.fields, self.columns_of(table), strict=True)
         return [field.read([(table, cells)], reader) for field, cells in pairs]
 
     def columns_of(self, table: Table) -> list[Cells]:

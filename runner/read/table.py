@@ -53,10 +53,11 @@ class Cells:
         return {key_of(value): value for value in commonest_last}
 
     def take(self, rows: NDArray[np.bool_] | slice) -> Self:
+        source = None if self.source is None else self.source.iloc[rows]
         if self.words is None:
-            return replace(self, values=self.values[rows])
+            return replace(self, values=self.values[rows], source=source)
         used, values = np.unique(self.values[rows], return_inverse=True)
-        return replace(self, values=values, words=[self.words[i] for i in used])
+        return replace(self, values=values, words=[self.words[i] for i in used], source=source)
 
     def as_text(self) -> Self:
         if self.words is not None:
@@ -100,6 +101,7 @@ class Table:
     line_noun: str = "line"
     has_header: bool = True
     separator: str | None = None
+    other_sheets: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.lines)

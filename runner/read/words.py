@@ -26,7 +26,12 @@ def clean(text: str) -> str:
 
 def name_key(text: str) -> str:
     """What all spellings of a column's name share."""
-    return unicodedata.normalize("NFKC", clean(text)).casefold()
+    return _unquoted(unicodedata.normalize("NFKC", clean(text)).casefold())
+
+
+def _unquoted(text: str) -> str:
+    """Weka and OpenML put names and labels in single quotes, which a CSV reader leaves on."""
+    return text[1:-1] if len(text) > 2 and text[0] == text[-1] == "'" else text
 
 
 def key_of(value: object) -> str:
@@ -49,7 +54,7 @@ def number_text(number: float) -> str:
 
 def quoted(text: object) -> str:
     """A cell or a name, fit for one line of a message."""
-    shown = clean(str(text))
+    shown = _unquoted(clean(str(text)))
     return f"'{shown if len(shown) <= 60 else shown[:57] + '...'}'"
 
 

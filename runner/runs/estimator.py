@@ -54,6 +54,8 @@ class TableEstimator(BaseEstimator):
         needs = {"value", "proba"} if data.classes and hasattr(self.estimator, "predict_proba") else {"value"}
         with one_thread():
             self.fitted_ = fit(model, data, rows, metric, recipe.seed, needs)
+        self.feature_names_in_ = np.array([column.name for column in data.columns], dtype=object)
+        self.n_features_in_ = len(data.columns)
         self.familiar_ = Familiar.of(data.columns, data.X, rows)
         self.outline_ = replace(recipe.outline, classes=data.classes, task=data.task)
         return self
@@ -91,6 +93,8 @@ class TableEstimator(BaseEstimator):
 def _read(X: pd.DataFrame, outline: Dataset) -> Dataset:
     if not isinstance(X, pd.DataFrame):
         raise InputError(f"Columns are matched by name, so X must be a DataFrame, not {type(X).__name__}.")
+    if not len(X):
+        raise InputError("X has no rows. Give one or more.")
     return new_rows(outline, from_frame(X), Notes())
 
 

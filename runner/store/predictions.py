@@ -31,7 +31,6 @@ def load_predictions(folder: Folder) -> pd.DataFrame:
         for i, name in enumerate(arrays["columns"].tolist()):
             table[name] = arrays[str(i)]
             if f"{i} words" in arrays:
-                table[name] = pd.Categorical.from_codes(table[name], arrays[f"{i} words"].tolist()).astype(
-                    "str"
-                )
+                words = arrays[f"{i} words"].tolist()
+                table[name] = pd.Categorical.from_codes(table[name], words).astype("str")
         return pd.DataFrame(table)

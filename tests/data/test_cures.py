@@ -80,7 +80,7 @@ CURES = {
     "separator": (PLAIN.replace(",", "~").replace('"', ""), "", "data.separator", "data.separator='~'", 1.5),
     "no header": (PLAIN.partition("\n")[2], "", "-1 is the last", "data.target=-1", 1.5),
     "a table above": ("v,v,y\n" + "1,2,3\n" * 2 + PLAIN, "", "data.skip_rows", "data.skip_rows=3", 1.5),
-    "sheet": (workbook(), "", "data.sheet", "data.sheet=Data", 1.5),
+    "sheet": (workbook(), "", "data.sheet, if the table is in 'Data'", "data.sheet=Data", 1.5),
     "brackets": (
         table(["x", "z", 2.5, 3, 4]),
         "'data.missing=x;z'",

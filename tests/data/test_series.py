@@ -55,6 +55,13 @@ def test_a_series_without_a_date_needs_a_choice(load, refusal, series, shape):
     assert load(frame.sample(frac=1, random_state=0)).test is None
 
 
+def test_keeping_a_counter_is_offered_only_where_it_ends_the_stop(load, refusal, series):
+    assert "data.keep" not in refusal(series.assign(k=ROW))
+    trend = series.assign(k=ROW, y=ROW / 50 + series.a + np.random.default_rng(1).normal(size=N))
+    assert "data.keep='k'" in refusal(trend)
+    assert load(trend, keep="k").test is None
+
+
 @pytest.mark.parametrize("order", [ROW, ROW[::-1], ROW * 77 % N])
 @pytest.mark.parametrize("settings", [{}, {"drop": "date"}])
 def test_a_series_with_a_date_is_split_by_it(load, series, order, settings):

@@ -151,6 +151,16 @@ def test_dates(load, form):
     assert_array_equal(data.X[:, 0], [(day - date(1970, 1, 1)).days for day in days])
 
 
+def test_a_dotted_time_after_a_date(load):
+    assert_array_equal(load(table(["13/01/1970 06.00.00", "02/01/1970 18.00.00"])).X[:, 0], [12.25, 1.75])
+
+
+def test_labels_in_single_quotes_are_named_without_them(load):
+    text = "'x','y'\n1.5,'-1'\n2.5,'1'\n3.5,'1'\n"
+    assert_array_equal(load(text).y, [0, 1, 1])
+    assert_array_equal(load(text, positive=-1).y, [1, 0, 0])
+
+
 def test_date_format_and_timestamps(load):
     assert_array_equal(
         load(table(["01/02/1970", "02/01/1970 12:00"]), date_format="%d/%m/%Y").X[:, 0], [31, 1.5]

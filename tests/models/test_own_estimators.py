@@ -121,6 +121,10 @@ def test_a_raw_model_gets_the_types_that_the_user_had():
     frame = customers(80).assign(
         kind=lambda t: t["plan"].astype("category"),
         old=lambda t: t["age"] > 45,
+        band=lambda t: pd.cut(t["age"], [0, 30, 45, 100]),
+        size=pd.Categorical.from_codes(np.arange(80) % 3, ["small", "medium", "large"], ordered=True),
+        doors=pd.Categorical([2, 10, 4, 2] * 20),
+        town=["Bern ", "Thun", "Thun", "New  York", "Thun"] * 16,
         visits=np.arange(80) * 7 % 11,
         rooms=np.arange(80) * 5 % 3,
         joined=pd.Timestamp("2020-01-01 06:00") + pd.to_timedelta(np.arange(80) * 13 % 17, unit="D"),
@@ -130,6 +134,16 @@ def test_a_raw_model_gets_the_types_that_the_user_had():
     held_out(frame, pipeline, "data.categories=[rooms]", "data.order=none")
     pd.testing.assert_frame_equal(seen[-1], frame.drop(columns="y")[60:].reset_index(drop=True))
     pd.testing.assert_frame_equal(seen[-2], frame.drop(columns="y")[:60])
+
+
+def test_columns_are_picked_by_position_only_where_none_is_left_out():
+    frame = customers(80)
+    first = make_pipeline(make_column_transformer(("passthrough", [0])), GaussianNB())
+    expected = clone(first).fit(frame[:60], frame["y"][:60] == "Yes").predict(frame[60:])
+    np.testing.assert_array_equal(held_out(frame, first)[1], expected)
+    frame.insert(0, "id", range(80))
+    with pytest.raises(errbar.InputError, match="positions change without 'id'"):
+        held_out(frame, first)
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,9 @@ def test_scikit_learns_tools_take_it(kind):
     table = flats().assign(noise=np.random.default_rng(2).normal(size=90))
     model, X = saved([kind, "baseline"], table).fit(), table[["noise", "size", "town"]]
     assert_array_equal(clone(model).fit(X, table.y).predict(X), model.predict(X))
+    assert (sorted(model.feature_names_in_), model.n_features_in_) == (["noise", "size", "town"], 3)
+    with pytest.raises(errbar.InputError, match="no rows"):
+        model.predict(X[:0])
     assert (
         cross_val_score(clone(model).set_params(estimator__C=2), X, table.y, cv=2, scoring="roc_auc").min()
         > 0.8
@@ -205,8 +208,9 @@ def test_a_logged_target_comes_back_in_its_units():
     assert_allclose(clone(model).fit(table, table.price).predict(new), expected)
 
 
-def test_a_raw_pipeline_is_that_pipeline():
-    table, new, pipeline = flats(), flats(20, seed=1), by_hand(LogisticRegression())
+@pytest.mark.parametrize("dtype", ["str", "object", "category"])
+def test_a_raw_pipeline_is_that_pipeline(dtype):
+    table, new, pipeline = flats().astype({"town": dtype}), flats(20, seed=1), by_hand(LogisticRegression())
     new.loc[0, "town"] = "Thun"
     model = errbar.run(study({"own": pipeline, "baseline": {}}), data=table).fit()
     assert_allclose(model.predict_proba(new), pipeline.fit(table, table.y).predict_proba(new), atol=1e-9)

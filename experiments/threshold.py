@@ -79,7 +79,7 @@ class Threshold(errbar.Experiment):
         )
         return Result(
             question="Would another cut than 0.5 cost less?",
-            decision=_decision(rows[best], answers[best], extremes),
+            decision=f"If {costs}, {_decision(rows[best], answers[best], extremes)}",
             answers=answers,
             tables={
                 "thresholds": pd.DataFrame(rows),
@@ -215,17 +215,17 @@ def _answer(
 def _decision(best: dict[str, Any], answer: Answer, extremes: dict[str, float]) -> str:
     simplest = min(extremes, key=extremes.__getitem__)
     if best["high"] >= extremes[simplest]:
-        return f"Flag {simplest} for now: at these costs, no model has been shown to do better than that."
+        return f"flag {simplest} for now: no model has been shown to do better than that."
     cut = f"the rows to which {best['model']} gives a probability of {_in_words(best['threshold'])} or more"
     if answer.answer == "yes":
         return (
-            f"Flag {cut}. That saves {best['gain'] / (best['cost'] + best['gain']):.0%} of the cost at 0.5."
+            f"flag {cut}. That saves {best['gain'] / (best['cost'] + best['gain']):.0%} of the cost at 0.5."
         )
     if answer.answer == "unclear" and best["gain_low"] > 0:
-        return f"For now, flag {cut}. That is cheaper than a cut at 0.5, though perhaps by little."
+        return f"flag {cut} for now. That is cheaper than a cut at 0.5, though perhaps by little."
     if answer.answer == "unclear" and best["gain"] > best["min_effect"]:
-        return f"For now, flag {cut}. That looks cheaper than a cut at 0.5, but it is not proven."
-    return f"Keep the cut at 0.5 for {best['model']}: no other has been shown to save anything that matters."
+        return f"flag {cut} for now. That looks cheaper than a cut at 0.5, but it is not proven."
+    return f"keep the cut at 0.5 for {best['model']}: no other has been shown to save anything that matters."
 
 
 def _in_words(cut: float) -> str:

@@ -11,10 +11,7 @@ from ..stats.metrics import Metric, Prediction
 
 def does_nothing(model: Model) -> bool:
     """Whether it is the kind `baseline`, with no strategy of the user's."""
-    estimator = model.estimator
-    return model.kind == "baseline" and (
-        estimator is None or estimator.get_params() == type(estimator)().get_params()
-    )
+    return model.kind == "baseline" and not model.given and not model.grid
 
 
 def learns(model: Model) -> bool:

@@ -192,3 +192,11 @@ def test_a_large_table_gets_one_pass_by_default(rows, splits):
     study = {"experiment": "compare", "data": {"target": "y"}, "models": ["logistic", "baseline"]}
     done = errbar.run(study, ["report=false", "n_jobs=1"], customers(rows))
     assert done.tables["splits"]["repeat"].nunique() == splits
+
+
+def test_a_baseline_with_a_strategy_follows_it():
+    models = {"best": {"kind": "baseline"}, "mean": {"kind": "baseline", "strategy": "mean"}}
+    frame = customers(task="regression").assign(y=np.random.default_rng(0).lognormal(size=300) ** 2)
+    kept = errbar.run(STUDY | {"models": models, "metric": "mae"}, data=frame).predictions
+    guesses = kept.groupby("model", observed=True)["prediction"].mean()
+    assert [guesses["best"], guesses["mean"]] == pytest.approx([frame["y"].median(), frame["y"].mean()])

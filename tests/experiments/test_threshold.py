@@ -82,13 +82,14 @@ def test_results_scale_with_the_costs():
 
 def test_on_noise_no_model_is_recommended():
     frame = world(400)[0].assign(y=np.random.default_rng(5).integers(2, size=400))
-    assert run(frame, "models=forest").answers["decision"].startswith("Flag everyone")
+    decision = run(frame, "models=forest").answers["decision"]
+    assert decision.startswith("If a missed positive costs 5 and a false alarm 1, flag everyone")
 
 
 def test_an_unproven_saving_is_still_taken_meanwhile():
     done = errbar.run("demo_threshold", ["models=logistic", "report=false", "n_jobs=1"])
     assert done.answers["answers"][0]["answer"] == "unclear"
-    assert done.answers["decision"].startswith("For now, flag the rows")
+    assert "flag the rows to which logistic gives" in done.answers["decision"]
 
 
 def test_the_fitted_model_carries_the_cut():

@@ -97,7 +97,8 @@ def test_each_split_has_scikit_learns_score_with_two_jobs_and_a_notebooks_class(
         def predict_proba(self, X):
             return self.inner_.predict_proba(X[["age"]])
 
-    frame, own = customers(), {"picked": by_name(), "older": Older()}
+    columns = make_column_transformer((SimpleImputer(), ["age", "spend"]), (OneHotEncoder(), ["plan"]))
+    frame, own = customers(120), {"picked": make_pipeline(columns, GaussianNB()), "older": Older()}
     models = own | {"older": {"kind": own["older"], "raw": True}}
     study = {"experiment": "compare", "data": {"target": "y"}, "models": models, "report": False}
     run = errbar.run(study, ["experiment.repeats=4", "data.test_size=0.25", "n_jobs=2"], frame)

@@ -4,6 +4,7 @@ import io
 import pickle
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import errbar
+from errbar.models.kinds import KINDS
+
+#: The cheapest run that leaves a model to take away.
+BRIEF = {"name": "learning_curve", "sizes": [40], "repeats": 2, "forecast": []}
 
 
 def flats(count=90, seed=0):
@@ -81,14 +86,13 @@ def test_labels_come_back_as_they_were_given(labels):
     assert cross_val_score(model, table, table.y, cv=2, scoring="roc_auc").min() > 0.8
 
 
-CLASSIFIERS = ["baseline", "logistic", "tree", "forest", "boosting", "knn", "svm", "linear_svm", "lightgbm"]
-
-
-@pytest.mark.parametrize(
-    ("target", "kinds"), [("y", CLASSIFIERS), ("price", ["baseline", "linear", "ridge", "forest"])]
-)
-def test_every_kind_pickles_and_agrees_with_the_command(cli, target, kinds):
-    run, new = saved(kinds, target=target), flats(12, seed=1)[["town", "size"]]
+@pytest.mark.parametrize("target", ["y", "price"])
+def test_every_kind_pickles_and_agrees_with_the_command(cli, target):
+    classes = {kind: name for kind, names in KINDS.items() if (name := names[target == "price"])}
+    kinds = {kind: {} for kind, name in classes.items() if find_spec(name.partition(".")[0])}
+    kinds |= {kind: {"n_estimators": 5} for kind in kinds if kind.endswith(("forest", "gbm", "boost"))}
+    run = saved(kinds | {"boosting": {"max_iter": 5}}, target=target, experiment=BRIEF)
+    new = flats(12, seed=1)[["town", "size"]]
     new.to_csv("new.csv", index=False)
     models = {kind: run.fit(kind) for kind in kinds}
     for kind, model in models.items():
@@ -212,7 +216,7 @@ def test_a_logged_target_comes_back_in_its_units():
 def test_a_raw_pipeline_is_that_pipeline(dtype):
     table, new, pipeline = flats().astype({"town": dtype}), flats(20, seed=1), by_hand(LogisticRegression())
     new.loc[0, "town"] = "Thun"
-    model = errbar.run(study({"own": pipeline, "baseline": {}}), data=table).fit()
+    model = errbar.run(study({"own": pipeline}, experiment=BRIEF), data=table).fit()
     assert_allclose(model.predict_proba(new), pipeline.fit(table, table.y).predict_proba(new), atol=1e-9)
 
 

@@ -23,6 +23,8 @@ _MOST_SUBHEADERS = 2
 #: A `new word` stands over a few words that repeat; over words that seldom do, it is `unclear`.
 Fit = Literal["missing", "number", "word over numbers", "known word", "new word", "unclear"]
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
+#: A rule under the header, or a row of units where no column has one.
+_DASHES = re.compile(r"[-–—=: ]+")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
 
 def _is_subheader(row: list[str], body: list[list[str]]) -> bool:
     """Whether no cell of the row is like those under it, and two, or the only one, are plainly unlike."""
+    if _DASHES.fullmatch("".join(row)):
+        return True
     fits = []
     for j, cell in enumerate(row):
         fits.append(_fit(cell, j, body))

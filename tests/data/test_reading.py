@@ -295,6 +295,11 @@ def test_a_second_header_row_is_no_class(load):
     assert (data.classes, len(data.pool)) == (("No", "Yes"), 20)
 
 
+@pytest.mark.parametrize("text", ["a,y\n-,\n1.5,p\n2.5,q\n", "|a|y|\n|--:|---|\n|1.5|p|\n|2.5|q|\n"])
+def test_dashes_under_the_header_are_no_row(load, text):
+    assert load(text).X.tolist() == [[1.5], [2.5]]
+
+
 def test_a_first_row_with_rare_words_is_data(load):
     rows = "".join(f"{'ab'[i % 2]},{'cd'[i % 3 % 2]},{'ef'[i % 5 % 2]}\n" for i in range(20))
     assert len(load("u,v,y\nrare,odd,e\n" + rows).pool) == 21

@@ -27,10 +27,13 @@ def show_run(run: Run) -> None:
     for finding, where in _findings(jobs):
         notify(_wrapped(f"{finding.severity.capitalize()}{where}: {finding.text}", sys.stderr))
     if result.decision:
-        _say(result.decision)
+        for line in result.decision.splitlines():
+            _say(line)
         print()
     questions = result.facts.get("questions", []) if run.folder.is_sweep else []
-    for each in questions:
+    for position, each in enumerate(questions):
+        if position:
+            print()
         _show_answers(each["heading"], jobs[str(each["job"])].answers)
     if not questions:
         _show_answers(result.question, result.answers)
@@ -40,7 +43,7 @@ def show_run(run: Run) -> None:
             _say(line)
     for name in _main_tables(run):
         print()
-        _show_table(result.tables[name])
+        _show_table(table_text.filled(result.tables[name]))
     print(
         f"\nReport: {run.path / 'report.html'}"
         if run.folder.has("report.html")

@@ -9,23 +9,19 @@ from .wording import decimals, interval_decimals, number
 
 #: The columns that `low` and `high` are about.
 _CENTRES = (
-    "mean",
-    "sd",
-    "score",
-    "estimate",
-    "difference",
-    "value",
-    "actual",
-    "gain",
-    "loss",
-    "cost",
-    "effect",
+    *("mean", "sd", "score", "estimate", "value", "actual"),
+    *("difference", "gain", "loss", "cost", "effect"),
 )
 
 
 def cells(table: pd.DataFrame) -> list[list[str]]:
     """Row by row. The numbers of a column share their decimals, and an interval's ends share theirs."""
     return [list(row) for row in zip(*(_column(table, str(name)) for name in table.columns), strict=True)]
+
+
+def filled(table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that hold nothing, which only the CSV file needs."""
+    return table.dropna(axis=1, how="all") if len(table) else table
 
 
 def is_numeric(table: pd.DataFrame) -> list[bool]:

@@ -1,6 +1,7 @@
 """What a sweep says that it found."""
 
 import io
+import itertools
 import shutil
 import subprocess
 import zipfile
@@ -84,6 +85,31 @@ def test_the_best_follows_the_metrics_direction(minimise, best):
     assert f"The best is m at a {best} and b {best}," in found.decision
 
 
+def test_the_winner_is_judged_against_its_rival_at_its_best():
+    def job(number, a, b):
+        headlines = [Headline(model, "AUC", x, x - 0.01, x + 0.01) for model, x in (("a", a), ("b", b))]
+        result = Result("Which?", [], {}, "", headlines, facts={"minimise": False}, decision=f"b has {b}.")
+        return Finished(number, {"models.a.x": a, "models.b.x": b}, result, CONFIG)
+
+    settings = itertools.product((0.8, 0.9), (0.6, 0.89, 0.7))
+    found = conclude([job(number, *each) for number, each in enumerate(settings)])
+    assert found.tables["best"]["job"][0] == 4
+    assert found.answers[-1].text == "At the best setting: b has 0.89."
+
+
+def test_an_idle_setting_says_how_far_it_was_tried():
+    found = conclude(jobs_with([({"models.m.a": a}, 0.8 + a / 1e4) for a in (0.3, 0.1, 2)]))
+    assert found.decision.startswith("m's a did not matter over the values tried.")
+    assert found.answers[0].text.endswith("The values tried run from 0.1 to 2.")
+
+
+def test_numbers_without_intervals_get_none_from_a_sweep(cli):
+    keys = ["experiment.power=0.8,0.9", "experiment.accuracy_b=0.9,0.93"]
+    run = swept(cli, "study=accuracy_gap", *keys, "report=false")
+    assert run.tables["effects"][["low", "high"]].isna().all(axis=None)
+    assert "is on average" in run.answers["decision"]
+
+
 def test_settings_that_cancel_on_average_are_not_called_idle():
     rows = [({"models.m.a": a, "models.m.b": b}, 0.7 + (a == b) / 10) for a in (1, 2) for b in (1, 2)]
     found = conclude(jobs_with(rows))
@@ -136,7 +162,9 @@ def test_a_sweep_over_experiments_is_one_page_of_questions(cli):
         cli, "experiment=compare,learning_curve", "data=iris", "models=[logistic,knn]", "experiment.repeats=5"
     )
     page = Page(run.path / "report.html")
-    assert run.answers["decision"] == " ".join(job.answers["decision"] for job in run.jobs)
+    decisions = [job.answers["decision"] for job in run.jobs]
+    assert run.answers["decision"].splitlines() == decisions
+    assert cli("resume", run.path).out.splitlines()[:2] == decisions
     for job in run.jobs:
         assert page.text.index(job.answers["decision"]) < page.text.index(run.jobs[0].result.answers[0].text)
         assert {path.read_bytes() for path in job.path.glob("figures/*.svg")} <= set(page.figures)
@@ -178,7 +206,7 @@ def test_five_models_over_six_tables_are_ranked_as_scipy_ranks_them(cli):
         [stats.wilcoxon(grid[a], grid[b]).pvalue for a, b in zip(pairs["a"], pairs["b"], strict=True)]
     )
     assert sorted(pairs["p"]) == pytest.approx(np.maximum.accumulate(raw * np.arange(10, 0, -1)).clip(max=1))
-    assert run.answers["decision"].endswith("no pair can reach p < 0.05 with fewer than 9 tables.")
+    assert run.answers["decision"].endswith("at least 9 tables to show that one model beats another.")
 
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")

@@ -11,7 +11,7 @@ from .effect_words import effect_answers, effects_decision
 from .effects import effects_of, effects_table
 from .jobs import QUESTION_KEYS, Finished, Scope, grouped, scopes_of
 from .ranking import ranking_of
-from .seeds import seeds_answer, usual
+from .seeds import seeds_result, usual
 
 #: Up to this many jobs, each with a question or a table of its own, make one page with a section for each.
 MOST_QUESTIONS = 12
@@ -20,8 +20,11 @@ _EFFECTS = (
     "A setting's effect is the gain from its worst value to its best, between jobs that are otherwise alike, "
     "averaged over the other settings. It is paired where the jobs were tested on the same rows. Its "
     "interval allows for those two values having been picked (Bonferroni). More seeds do not narrow it, as "
-    "all seeds share one table. Where a sweeper left no jobs alike, values are put in bands, least squares "
-    "allows for the other settings, and the interval also holds the error of that fit."
+    "all seeds share one table."
+)
+_BANDS = (
+    "Where too few jobs are alike, values are put in bands, least squares allows for the other settings, and "
+    "the interval also holds the error of that fit."
 )
 _BEST = (
     "The best setting's score is corrected by simulation: noise like that of the differences between jobs is "
@@ -35,13 +38,11 @@ _CAPTIONS = {
 
 def conclude(jobs: Sequence[Finished]) -> Result:
     scopes = scopes_of(jobs)
-    ranked, seeds = ranking_of(scopes), seeds_answer(scopes)
-    own, across = _own_questions(scopes, leads=ranked is None), None
-    if seeds:
-        across = Result("", [seeds[1]], {}, decision=seeds[0])
-    parts = [ranked, _settings(scopes), own, across]
-    if seeds and seeds[1].answer == "no" and own.decision:  # the doubt must come before a seed's sure words
-        parts[2:] = [across, replace(own, decision=f"Most often: {own.decision}")]
+    ranked, seeds = ranking_of(scopes), seeds_result(scopes)
+    own = _own_questions(scopes, leads=ranked is None)
+    parts = [ranked, _settings(scopes), own, seeds]
+    if seeds and seeds.answers[0].answer == "no" and own.decision:  # the doubt goes before any sure words
+        parts[2:] = [seeds, replace(own, decision=f"Most often: {own.decision}")]
     whole = _joined([part for part in parts if part])
     if ranked is None and 1 < len(jobs) == len(scopes) <= MOST_QUESTIONS:
         whole.facts["questions"] = [
@@ -53,13 +54,14 @@ def conclude(jobs: Sequence[Finished]) -> Result:
 
 def _question(jobs: Sequence[Finished]) -> str:
     questions = list(dict.fromkeys(job.result.question for job in jobs))
-    return f"{len(questions)} questions, answered" if questions[1:] else "".join(questions) or "Sweep"
+    return f"Answers to {len(questions)} questions" if questions[1:] else "".join(questions) or "Sweep"
 
 
 def _joined(parts: Sequence[Result]) -> Result:
+    decisions = [part.decision for part in parts if part.decision]
     return Result(
         question=next((part.question for part in parts if part.question), ""),
-        decision=" ".join(part.decision for part in parts if part.decision),
+        decision=("\n" if any("\n" in each for each in decisions) else " ").join(decisions),
         answers=[each for part in parts for each in part.answers],
         tables={name: table for part in parts for name, table in part.tables.items()},
         method=" ".join(part.method for part in parts if part.method),
@@ -74,6 +76,7 @@ def _settings(scopes: Sequence[Scope]) -> Result | None:
     effects, bests = effects_of(scopes), [best for best in map(best_of, scopes) if best]
     if not effects:
         return None
+    methods = {_EFFECTS: True, _BANDS: not all(each.is_grid for each in effects), _BEST: bool(bests)}
     return Result(
         question="Which settings matter?",
         decision=" ".join(
@@ -81,7 +84,7 @@ def _settings(scopes: Sequence[Scope]) -> Result | None:
         ),
         answers=[*effect_answers(effects), *map(best_answer, bests), *map(_at_the_best, bests)],
         tables={"effects": effects_table(effects)} | ({"best": best_table(bests)} if bests else {}),
-        method=f"{_EFFECTS} {_BEST}" if bests else _EFFECTS,
+        method=" ".join(text for text, applies in methods.items() if applies),
         headlines=list(map(best_headline, bests)),
         captions=_CAPTIONS,
     )
@@ -94,7 +97,10 @@ def _at_the_best(best: Best) -> Answer:
 
 
 def _own_questions(scopes: Sequence[Scope], *, leads: bool) -> Result:
-    """Where only the seed varies, the decision of most of a scope's jobs stands for them all."""
+    """Where only the seed varies, the decision of most of a scope's jobs stands for them all.
+
+    Each scope's decision has a line of its own.
+    """
     decisions = [
         (scope, decision_of(usual(scope.jobs).result))
         for scope in scopes
@@ -110,7 +116,7 @@ def _own_questions(scopes: Sequence[Scope], *, leads: bool) -> Result:
     for decision, own in grouped(decisions[:MOST_QUESTIONS], lambda pair: pair[1]).items():
         places = dict.fromkeys(_place(scope) for scope, _ in own)
         said.append(f"For {listed(places)}: {decision}" if all(places) else decision)
-    return Result("", answers, {}, decision=" ".join(said) if leads else "")
+    return Result("", answers, {}, decision="\n".join(said) if leads else "")
 
 
 def _place(scope: Scope) -> str:

@@ -15,10 +15,11 @@ from ...stats.intervals.interval import Interval
 from ...store.result import Answer, Headline
 from .effects import MODEL_CHOICES
 from .jobs import Scope, Score, grouped, model_of, shown
+from .seeds import usual
 
 #: Keys that change how a model is tested. They are no choice for its user to make, so none of them is best.
 TESTING_KEYS = (
-    *("seed", "level", "min_effect", "cache", "other_metrics", *RUNNING),
+    *("seed", "level", "min_effect", "other_metrics", *RUNNING),
     *("data.test_size", "data.stratify", "data.group", "data.time", "data.order", "data.duplicates"),
     *("experiment.repeats", "experiment.false_negative", "experiment.false_positive"),
 )
@@ -32,7 +33,7 @@ Candidate = list[Score]
 @dataclass(frozen=True)
 class Best:
     scope: Scope
-    #: The winner in the first of its jobs, and the keys that were chosen for it.
+    #: The winner in the job that speaks for it, and the keys that were chosen for it.
     score: Score
     keys: list[str]
     candidates: int
@@ -52,7 +53,7 @@ def best_of(scope: Scope) -> Best | None:
     if len(candidates) < 2 or scope.jobs[0].config["data"] is None:
         return None
     candidates.sort(key=_merit, reverse=True)
-    winner = candidates[0][0]
+    winner = _hardest_test(candidates[0], scope)
     read = average([score.interval for score in candidates[0]])
     shift = winner.job.sign * _luck(candidates, scope.level)
     corrected = replace(read, estimate=read.estimate - shift, low=read.low - shift, high=read.high - shift)
@@ -119,6 +120,19 @@ def _rival(best: Best) -> str:
     if leader.merit <= winner.merit:
         return ""
     return f" In that job {leader.headline.model} still scores better, at {number(leader.headline.value)}."
+
+
+def _hardest_test(candidate: Candidate, scope: Scope) -> Score:
+    """The candidate beside the other models at their best. Beating a badly set rival would prove nothing."""
+
+    def rivals(own: Candidate) -> float:
+        jobs, model = {score.job for score in own}, own[0].headline.model
+        others = [each for each in scope.scores if each.job in jobs and each.headline.model != model]
+        return sum(each.merit for each in others) / len(jobs)
+
+    seeds = max(grouped(candidate, lambda score: score.values(scope.settings)).values(), key=rivals)
+    job = usual([score.job for score in seeds])
+    return next(score for score in seeds if score.job is job)
 
 
 def _merit(candidate: Candidate) -> float:

@@ -1,12 +1,13 @@
 """Which settings mattered, in sentences."""
 
+import math
 from collections.abc import Sequence
 
 from ...report.opening import capital, setting_name
 from ...report.wording import DUST, amount, listed, number, span, upper_first
 from ...store.result import Answer
 from .effects import Effect
-from .jobs import grouped, model_of
+from .jobs import grouped, model_of, shown
 
 #: What is said of each kind of effect, in the order in which it is said.
 _PHRASES = {
@@ -14,7 +15,7 @@ _PHRASES = {
     "real": "made a difference, though perhaps too small to act on",
     "moved": "changed the result",
     "maybe": "may matter, though it could be chance",
-    "no": "did not matter",
+    "no": "did not matter over the values tried",
     "unclear": "made no clear difference",
 }
 
@@ -39,7 +40,7 @@ def effects_decision(effects: Sequence[Effect]) -> str:
 
 def effect_answers(effects: Sequence[Effect]) -> list[Answer]:
     return [
-        Answer(f"Does {setting_name(each.key)} matter?", each.matters, _text(each))
+        Answer(f"Does {setting_name(each.key)} matter?", each.matters, _text(each) + _tried(each))
         for each in strongest(effects)
     ]
 
@@ -70,7 +71,18 @@ def _move(effect: Effect, size: str = "", *, in_full: bool = False) -> str:
         f"{setting_name(effect.key, effect.model)} {effect.best}" if in_full and effect.model else effect.best
     )
     size = size or amount(effect.gain.estimate)
-    return f"{effect.headline}{whose} is {size} {way} {word} {best} than {word} {effect.worst}"
+    is_mean = effect.matters is None and not math.isclose(effect.gain.estimate, effect.largest)
+    verb = "is on average" if is_mean else "is"
+    return f"{effect.headline}{whose} {verb} {size} {way} {word} {best} than {word} {effect.worst}"
+
+
+def _tried(effect: Effect) -> str:
+    """A short search may never reach the ends of its interval, and says nothing of what lies there."""
+    values = [job.swept[effect.key] for job in effect.scope.jobs]
+    if effect.matters == "yes" or not all(isinstance(each, int | float) for each in values):
+        return ""
+    ends = f"{shown(min(values))} to {shown(max(values))}"
+    return f" The values tried run from {ends}." if len(set(values)) > 2 else ""
 
 
 def _text(effect: Effect) -> str:

@@ -39,6 +39,8 @@ class Effect:
     #: The gain at each seed, and the largest at any one combination of the other settings.
     by_seed: list[float]
     largest: float
+    #: Whether the jobs hold the other settings exactly alike, as those of a sweeper do not.
+    is_grid: bool
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,7 @@ def _effect(trial: _Trial, level: float) -> Effect | None:
         is_paired=all(each.method != "unpaired" for each in each_gain[worst]),
         by_seed=_gains_by(pairs, ["seed"]) if "seed" in trial.others and trial.is_grid else [],
         largest=largest,
+        is_grid=trial.is_grid,
     )
 
 

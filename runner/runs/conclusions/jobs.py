@@ -74,7 +74,8 @@ class Score:
     def gain_over(self, other: "Score", level: float) -> Interval:
         """Paired if the two jobs were tested on the same rows."""
         own, theirs = self.headline, other.headline
-        if own == theirs or (own.evidence and own.evidence == theirs.evidence):  # no prediction changed
+        is_same = own == theirs or (own.evidence and own.evidence == theirs.evidence)
+        if is_same and own.low is not None:  # no prediction changed
             return Interval(0.0, 0.0, 0.0, level, "paired")
         found = paired.difference(own.evidence, theirs.evidence, level)
         return found or unpaired_gain(self.interval, other.interval, self.job.sign, level)

@@ -142,5 +142,5 @@ def _sentence(
         differ = f", but that may be chance (Friedman's test, {p_value(friedman.p)}), and"
     fewest = several_tables.fewest_tables(len(models) * (len(models) - 1) // 2, level)
     if tables < fewest:
-        return f"{lead}{differ} no pair can reach p < {1 - level:.2g} with fewer than {fewest} tables."
+        return f"{lead}{differ} it takes at least {fewest} tables to show that one model beats another."
     return f"{lead}{differ} no one model leads by more than chance."

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...read.words import counted
 from ...report.wording import DUST, amount, listed
-from ...store.result import Answer
+from ...store.result import Answer, Result
 from .jobs import Finished, Scope, grouped
 
 QUESTION = "Does the verdict hold across seeds?"
@@ -32,11 +32,16 @@ def usual(jobs: Sequence[Finished]) -> Finished:
     return max(groups, key=lambda own: (len(own), list(verdicts(own[0]).values()).count("unclear")))[0]
 
 
-def seeds_answer(scopes: Sequence[Scope]) -> tuple[str, Answer] | None:
-    """A sentence for the decision, and the answer in full."""
+def seeds_result(scopes: Sequence[Scope]) -> Result | None:
     repeats = [(scope, jobs) for scope in scopes for jobs in _repeats(scope) if len(jobs) > 1]
     if not repeats:
         return None
+    decision, answer = _across(repeats)
+    return Result("", [answer], {}, decision=decision)
+
+
+def _across(repeats: list[tuple[Scope, list[Finished]]]) -> tuple[str, Answer]:
+    """A sentence for the decision, and the answer in full."""
     spread, count = _spread(repeats), max(len(jobs) for _, jobs in repeats)
     tallies = [(scope, about, tally) for scope, jobs in repeats for about, tally in _tallies(jobs).items()]
     if not tallies:

@@ -107,6 +107,8 @@ def _judge(
     holds = _holding(f"{how} {metric.label}", shortfall, _HOLDS[verdict])
     if verdict == "unclear" and not shortfall.too_few:
         reason = f"More test rows would tell whether it is under the {wording.number(bar)} worth acting on."
+    elif verdict == "no":
+        reason = f"That is less than the {wording.number(bar)} worth acting on."
     best = search.winner_text(context, found.model, found.winner, how, own, corrected, test)
     text = f"{holds} {best} The shortfall on them is {wording.span(shortfall)}. {reason}"
 
@@ -130,7 +132,7 @@ def _holding(score: str, shortfall: Interval, holds: str) -> str:
     if shortfall.low > 0:
         return f"The {score} is too good: the forest does worse on new rows."
     most = wording.amount(shortfall.high)
-    return f"The {score} agrees with the test rows, and is probably at most {most} too good."
+    return f"The {score} agrees with the test rows, though it could be up to {most} too good."
 
 
 def _grid_table(context: Context, searches: list[OutOfBag]) -> pd.DataFrame:
@@ -200,5 +202,5 @@ def _draw_curves(curves: pd.DataFrame, winners: pd.DataFrame, how: str, level: s
     band = axes.fill_between([], [], color=plots.GREY, alpha=0.25, linewidth=0)
     axes.set(xlabel="Trees", ylabel="Error")
     axes.locator_params(axis="x", integer=True)
-    plots.legend(made, [*entries, (band, f"its {level} interval")])
+    plots.legend(made, [*entries, (band, f"{level} interval")])
     return made

@@ -81,7 +81,9 @@ def _fits(fits: pd.DataFrame, points: pd.DataFrame, repeats: int) -> Plot:
 def _along(table: pd.DataFrame, facts: dict[str, Any]) -> Plot:
     groups, level = table.groupby("model", sort=False), wording.percent(facts["level"])
     made, panels = plots.panels(len(groups), 2.6, sharey=True)
-    ylabel = plots.wrap(_capital(facts["loss"]) + _scale(panels[0], table), 22 if len(groups) > 1 else 40)
+    ylabel = plots.wrap(
+        wording.upper_first(facts["loss"]) + _scale(panels[0], table), 22 if len(groups) > 1 else 40
+    )
     for axes, (model, own) in zip(panels, groups, strict=True):
         x = np.arange(len(own))
         lines = _terms(axes, x, own)
@@ -114,7 +116,7 @@ def _side_by_side(best: pd.DataFrame, facts: dict[str, Any]) -> Plot:
     ]
     interval = axes.hlines(rows + 0.25, best["low"], best["high"], color=plots.INK)
     axes.set_yticks(rows, names)
-    axes.set(xlabel=_capital(facts["loss"]), ylim=(len(best) - 0.4, -0.6))
+    axes.set(xlabel=wording.upper_first(facts["loss"]), ylim=(len(best) - 0.4, -0.6))
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="y", visible=False)
     labels = (facts["bias"], facts["variance"], "total", f"{level} interval")
@@ -126,7 +128,3 @@ def _side_by_side(best: pd.DataFrame, facts: dict[str, Any]) -> Plot:
 
 def _value(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:g}"
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]

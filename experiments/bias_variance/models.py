@@ -19,6 +19,12 @@ MAX_VALUES = 100
 MAX_KEPT = 10_000_000
 #: The metrics that a loss stands for, and AUC, which is in force without being asked for.
 _ANSWERED = {"rmse", "r2", "brier", "accuracy", "error", "roc_auc"}
+#: The answers are in the loss, so the page explains that and not the study's metric.
+_MEANINGS = {
+    "error rate": "The error rate is the share of rows predicted wrong.",
+    "Brier score": "The Brier score is the mean squared error of the probabilities. Lower is better.",
+    "mean squared error": "The mean squared error is in the target's units, squared. Lower is better.",
+}
 
 
 @dataclass(frozen=True)
@@ -53,11 +59,8 @@ class ModelStudy:
 
     def run(self, context: Context) -> Result:
         split, variants = context.holdout(), self._variants(context)
-        metric, design, found = (
-            refits.loss_of(context, self.squared),
-            refits.design(context, split, self.repeats),
-            [],
-        )
+        metric, design = refits.loss_of(context, self.squared), refits.design(context, split, self.repeats)
+        found = []
         step = max(MAX_KEPT // (self.repeats * len(split.test)), 1)
         for start in range(0, len(variants), step):
             models = [replace(each.model, label=each.name) for each in variants[start : start + step]]
@@ -95,7 +98,8 @@ class ModelStudy:
                 "decomposition": f"The {loss} (total, with its interval) is bias_squared ({bias}) plus "
                 + ("variance." if self.squared else "variance (variance_unbiased − variance_biased).")
             },
-            facts={"loss": loss, "bias": bias, "variance": "variance" if self.squared else "net variance"},
+            facts={"loss": loss, "bias": bias, "variance": "variance" if self.squared else "net variance"}
+            | {"metric_meaning": _MEANINGS[loss]},
         )
 
     def _variants(self, context: Context) -> list[Variant]:

@@ -103,10 +103,10 @@ class GridSearch(errbar.Experiment):
         return context.folds("folds", split.train, self.settings.folds, shuffle=context.data.test is not None)
 
     def figures(self, result: Result) -> Iterator[Plot]:
-        yield from score_against_time(result)
+        yield winner_scores(result)
         ylabel = f"Cross-validated {result.facts['metric_label']}"
         yield from search.effect_plots(result, "cv_results", "mean_test_score", ylabel, "param_")
-        yield winner_scores(result)
+        yield from score_against_time(result)
 
 
 def _decision(context: Context, winners: list[dict[str, Any]]) -> str:
@@ -131,8 +131,11 @@ def _alternatives(found: search.CrossValidated, settings: list[dict[str, Any]]) 
     text = ""
     if len(found.table) - failed > 1:
         others = len(found.table) - 1
-        text = f" Of the other settings, {alike:,} of {others:,} cannot be told from it."
-        text = text if alike else " Every other setting is clearly worse."
+        extremes = {
+            0: " Every other setting is clearly worse.",
+            others: " No other setting is clearly worse.",
+        }
+        text = extremes.get(alike, f" Of the {others:,} other settings, {alike:,} cannot be told from it.")
     if found.simplest != found.best:
         text += f" The simplest that does about as well is {search.in_words(settings[found.simplest])}."
     return text + f" {failed:,} of the settings failed and could not win." * bool(failed)

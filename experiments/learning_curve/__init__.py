@@ -152,8 +152,7 @@ class LearningCurve(errbar.Experiment):
             draw_curves(facts, curve, None if apart else ahead),
             f"Mean {facts['metric_label']} over {curve['repeats'].max():,} {kind} of each size. Bands are "
             f"{level} intervals for the expected score; bars are ± 1 sd of single fits."
-            + dashed
-            * (ahead is not None and not apart),
+            + ("" if ahead is None or apart else dashed),
         )
         if ahead is not None and apart:
             made = draw_curves(facts, result.tables["forecast_curve"], ahead)

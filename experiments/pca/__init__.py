@@ -230,10 +230,9 @@ def _answer(
             "no": "Any loss is too small to matter.",
             "unclear": "A loss that matters is not ruled out.",
         }[verdict]
-    text = (
-        f"{lead}, and takes {context.metric.label} from {wording.number(whole.estimate)} to "
-        f"{wording.number(reduced.estimate)}: {change}. {reason}"
-    )
+    name, before, after = context.metric.label, *(wording.number(each.estimate) for each in (whole, reduced))
+    move = f"leaves {name} at {after}" if before == after else f"takes {name} from {before} to {after}"
+    text = f"{lead}, and {move}: {change}. {reason}"
     if weak := context.against_nothing(whole):
         text += f" But on all columns the model scores {wording.span(whole)}{weak}."
     return Answer(label, verdict, text)

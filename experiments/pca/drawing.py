@@ -59,7 +59,8 @@ def _loadings(table: pd.DataFrame, explained: pd.Series) -> Plot:
         axes.grid(axis="y", visible=False)
     panels[0, 0].set_yticks(rows, labels)
     which = "each column" if len(shown) == len(names) else f"the {len(shown)} heaviest columns"
-    return Plot("loadings", made, f"The weight of {which} in the first components, under their variance.")
+    caption = f"The weight of {which} in the first components. Above each is its share of the variance."
+    return Plot("loadings", made, caption)
 
 
 def _roc(table: pd.DataFrame, count: int, averaged: bool) -> Plot:

@@ -101,7 +101,7 @@ class SampleSize(errbar.Experiment):
         rows = list(sizes.itertuples())[::-1]
         return Result(
             question=f"How many test rows does it take to tell {percent(a)} accuracy from {percent(b)}?",
-            decision=f"Score both models on the same rows, and get {rows[0].n:,} of them.",
+            decision=f"Get {rows[0].n:,} test rows, and score both models on them.",
             answers=[
                 *(Answer(_label(row), None, self._needed(row, by_share)) for row in rows),
                 *(self._at(n, methods[-1], level) for n in settings.n),
@@ -135,7 +135,7 @@ class SampleSize(errbar.Experiment):
         finds = f"find the gap {percent(self.settings.power)} of the time"
         if row.method == "unpaired":
             return f"If each model has its own test set, {row.n:,} rows each {finds}."
-        text = f"If both models are scored on the same rows, {row.n:,} {finds}"
+        text = f"If both models are scored on the same rows, {row.n:,} rows {finds}"
         if self.settings.disagreement:
             return f"{text}."
         return (
@@ -170,7 +170,8 @@ class SampleSize(errbar.Experiment):
         curves, entries = table.groupby(["method", "disagreement"], sort=False, dropna=False), []
         for i, (row, (_, curve)) in enumerate(zip(sizes.itertuples(), curves, strict=True)):
             at = [int(curve["n"].searchsorted(row.n))]
-            (line,) = axes.plot(curve["n"], 100 * curve["power"], markevery=at, ms=7, **plots.series(i))
+            style = plots.series(i) | {"linestyle": "--" if row.method == "paired" else "-"}  # they overlap
+            (line,) = axes.plot(curve["n"], 100 * curve["power"], markevery=at, ms=7, **style)
             entries.append((line, _label(row)))
         wanted = axes.axhline(100 * self.settings.power, color=plots.GREY, linestyle=":")
         ticks = np.outer(10.0 ** np.arange(16), [1, 3]).ravel()

@@ -204,10 +204,11 @@ def _answer(
     right = "" if np.isnan(row["added_right"]) else f" ({row['added_right']:.0%} labelled right)"
     verdict, reason = context.judge(gain, row["min_effect"], found)
     added = f"{row['added']:,.0f}" if row["added"] >= 1 else f"{row['added']:.1g} on average"
+    before, after = wording.number(row["supervised"]), wording.number(row["self_trained"])
+    move = f"stayed at {after}" if before == after else f"went from {before} to {after}"
     text = (
         f"From {note['labelled']:,} labelled and {rows}, it added {added}{right}. Its "
-        f"{context.metric.label} went from {wording.number(row['supervised'])} to "
-        f"{wording.number(row['self_trained'])}, {wording.change(gain)}. "
+        f"{context.metric.label} {move}, {wording.change(gain)}. "
         + ("So it does harm." if verdict == "no" and gain.high < 0 else reason)
     )
     if context.metric.sign * (row["self_trained"] - context.baseline) <= 0:

@@ -32,7 +32,7 @@ def draw(result: Result) -> Iterator[Plot]:
         made, panels = plots.panels(len(labels), height=1.9)
         for axes, (column, label) in zip(panels, labels.items(), strict=True):
             entries = _lines(axes, chains[chains["model"] == model], column, repeated)
-            axes.set(ylabel=label)
+            axes.set(ylabel=wording.upper_first(label))
         plots.legend(made, entries)
         plots.title(made, model)
         yield Plot(

@@ -47,7 +47,7 @@ def report(args: list[str]) -> int:
     folder = _folder(args, "report RUN [plugins=DIR]")
     Run(folder).require_answers()
     with folder.reading():
-        redraw(folder, plugin_folders(args[1:]))
+        redraw(folder, _plugin_folders(args[1:]))
     print(f"Report: {folder.path / 'report.html'}")
     return 0
 
@@ -71,7 +71,7 @@ def diff(args: list[str]) -> int:
     return 0
 
 
-def plugin_folders(args: list[str]) -> list[str]:
+def _plugin_folders(args: list[str]) -> list[str]:
     changes = changes_of(args)
     if others := set(changes) - {"plugins"}:
         raise InputError(f"{others.pop()}: this command takes only plugins=DIR.")

@@ -57,17 +57,13 @@ class Jobs:
 
     def _study(self, config_name: str | None, source: Source) -> Tree:
         """A study that is given beside `--config-name` extends that config."""
-        folders = config_folders(self.overrides)
+        folders = [Path(path) for each in self.overrides if each.key == CONFIG_DIR for path in each.values[0]]
         if config_name is None:
             return load_study(source, folders, self._given)
         study = load_study(_named_config(config_name, folders), folders, self._given)
         return (
             study if source is None else extended(study, root_of(source, study[GROUPS].folders), self._given)
         )
-
-
-def config_folders(overrides: Sequence[Override]) -> list[Path]:
-    return [Path(folder) for each in overrides if each.key == CONFIG_DIR for folder in each.values[0]]
 
 
 def _named_config(name: str, folders: Sequence[Path]) -> Path:

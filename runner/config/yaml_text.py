@@ -56,6 +56,11 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> Any:
+        """A list of single values stands on one line, as people write it."""
+        is_flat = not any(isinstance(each, list | tuple | dict) for each in sequence)
+        return super().represent_sequence(tag, sequence, is_flat)
+
 
 for _tag, _pattern in _SCALARS.items():
     for _side in (_Loader, _Dumper):

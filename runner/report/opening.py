@@ -11,6 +11,8 @@ from .wording import listed
 
 Said = TypeVar("Said")
 
+#: What parts a summary's words on the table from the score of doing nothing.
+DOING_NOTHING = " Doing nothing scores "
 _SETTING = re.compile(r"\b(data|models|experiment|preprocess)\.\w|\w=\S|\b(min_effect|n_jobs)\b|\berrbar \w")
 
 
@@ -29,20 +31,18 @@ def decision_of(result: Result) -> str:
 
 def meanings(results: Sequence[Result]) -> list[str]:
     """A line on each metric that these results use."""
-    metrics = {result.facts.get("metric", ""): result.facts.get("metric_meaning") for result in results}
-    # 0.1.0 stored no meaning.
-    return [
-        meaning or METRICS[name].meaning for name, meaning in metrics.items() if meaning or name in METRICS
-    ]
+    usual = {name: metric.meaning for name, metric in METRICS.items()}  # 0.1.0 stored no meaning
+    lines = (each.facts.get("metric_meaning") or usual.get(each.facts.get("metric", "")) for each in results)
+    return list(dict.fromkeys(filter(None, lines)))
 
 
 def summaries(results: Sequence[Result]) -> list[str]:
     """A few sentences on each table. What several jobs say of one table is said once."""
-    said: dict[str, dict[str, None]] = {}
+    scores: dict[str, dict[str, None]] = {}
     for summary in filter(None, (result.facts.get("summary") for result in results)):
-        table, _, nothing = summary.rpartition(" Doing nothing")
-        said.setdefault(table, {})[f" Doing nothing{nothing}" if table else summary] = None
-    return [table + "".join(rest) for table, rest in said.items()]
+        table, _, score = summary.partition(DOING_NOTHING)
+        scores.setdefault(table, {})[score.removesuffix(".")] = None
+    return [f"{table}{DOING_NOTHING}{listed(own)}." if any(own) else table for table, own in scores.items()]
 
 
 def gist(finding: Finding) -> str:

@@ -1,5 +1,6 @@
 """A table as a page shows it: its start if it is long, and in blocks of columns if it is wide."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from .wording import interval_decimals, number
 #: A table is shown whole up to this many rows; a longer one shows its start.
 WHOLE_ROWS, START_ROWS = 100, 10
 #: The characters that fit across a printed page in type that can still be read, and across a wrapped cell.
-PAGE_CHARACTERS, CELL_CHARACTERS = 130, 16
+PAGE_CHARACTERS, CELL_CHARACTERS = 115, 16
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,9 @@ class Block:
 
 def blocks(table: pd.DataFrame) -> list[Block]:
     """Each fits the width of a sheet of paper, and starts with the table's first column."""
-    shown = table if len(table) <= WHOLE_ROWS else table.head(START_ROWS)
-    names, numeric, rows = (
-        list(map(str, table.columns)),
-        table_text.is_numeric(table),
-        table_text.cells(shown),
-    )
+    table = table_text.filled(table)
+    names, numeric = list(map(str, table.columns)), table_text.is_numeric(table)
+    rows = table_text.cells(table if len(table) <= WHOLE_ROWS else table.head(START_ROWS))
     widths = [_width(name, [row[j] for row in rows], numeric[j]) for j, name in enumerate(names)]
     return [
         Block(
@@ -61,9 +59,10 @@ def score_grid(ranked: Result) -> dict[str, Any]:
 
 
 def _width(name: str, cells: list[str], is_numeric: bool) -> int:
-    """Numbers never wrap, but text and headings do."""
+    """Numbers never wrap. Long text does, and so does a heading between its words."""
     longest = max(map(len, cells), default=0)
-    return max(longest if is_numeric else min(longest, CELL_CHARACTERS), min(len(name), 8)) + 2
+    heading = min(max(map(len, re.split(r"(?<=[._ ])", name))), CELL_CHARACTERS)
+    return max(longest if is_numeric else min(longest, CELL_CHARACTERS), heading) + 2
 
 
 def _fitting(widths: list[int]) -> Iterator[list[int]]:

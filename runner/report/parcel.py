@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..config import catalogue
 from ..config.tree import Tree, map_text
-from ..config.yaml_text import dump_yaml
+from ..config.yaml_text import dump_yaml, read_yaml
 from ..errors import InputError
 from ..read.settings import PATH_KEYS
 from ..store.folder import Folder, Stored, to_json
@@ -33,8 +34,9 @@ def study_text(config: Tree, record: Tree, paths: LocalPaths) -> str:
     study = paths.in_config(config)
     study = {key: value for key, value in study.items() if key not in (*_HERE, "output_dir", "cache")}
     data = study.get("data") or {}
-    if data and not data.get("name"):  # beside a name, an empty key undoes what the packaged set says
-        study["data"] = {key: value for key, value in data.items() if value not in (None, [])}
+    packaged = catalogue.look_up("data", data["name"]) if data.get("name") else None
+    undone = read_yaml(packaged) if packaged else {}  # an empty key undoes what a packaged set says
+    study["data"] = {key: value for key, value in data.items() if value not in (None, []) or key in undone}
     hashes = [(data.get(key) or "the DataFrame", digest) for key, digest in record["inputs"].items()]
     hashes += [(f"the plug-in {name}", digest) for name, digest in record["plugins"].items()]
     comments = "".join(f"# SHA-256 of {' '.join(str(name).split())}: {digest}\n" for name, digest in hashes)

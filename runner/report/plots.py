@@ -31,6 +31,8 @@ COLOURS = (
     "#999933",
 )
 MARKERS = "os^DvPX*<>h"
+#: The characters that fit across a legend, and the room that an entry's mark takes of them.
+_LEGEND_CHARACTERS, _HANDLE_CHARACTERS = 60, 7
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,11 @@ def wrap(text: object, width: int = 28, lines: int = 3) -> str:
 
 
 def legend(made: "Figure", entries: Sequence[tuple[Any, object]]) -> None:
-    """A legend of (artist, label) below the axes. The figure grows to hold it."""
+    """A legend of (artist, label) below the axes, in as few rows as fit. The figure grows to hold it."""
     labels = [wrap(label, 28) for _, label in entries]
-    longest = max(len(line) for label in labels for line in label.splitlines())
-    columns = min(len(labels), 1 if longest > 23 else 2 if longest > 13 else 3 if longest > 8 else 4)
+    widths = [max(map(len, label.splitlines())) + _HANDLE_CHARACTERS for label in labels]
+    choices = (-(-len(labels) // rows) for rows in range(1, len(labels) + 1))
+    columns = next(n for n in choices if sum(map(max, np.array_split(widths, n))) <= _LEGEND_CHARACTERS)
     chunks = np.array_split([label.count("\n") + 1.4 for label in labels], columns)
     made.set_figheight(made.get_figheight() + 0.16 * max(chunk.sum() for chunk in chunks))
     made.legend(

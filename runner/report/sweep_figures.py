@@ -16,6 +16,8 @@ from .wording import listed, upper_first
 
 #: With more scores than this in a figure, their bars would hide each other.
 MOST_BARS = 60
+#: Up to this many amounts are joined by a line.
+MOST_JOINED = 12
 
 
 def sweep_figures(sweep: Result, swept: Mapping[int, Tree]) -> Iterator[Plot]:
@@ -33,7 +35,7 @@ def sweep_figures(sweep: Result, swept: Mapping[int, Tree]) -> Iterator[Plot]:
         for name, rows in table.dropna(subset="value").groupby("headline", sort=False):
             count += 1
             rows = rows.assign(at=pd.Series([swept[job][key] for job in rows["job"]], rows.index, object))
-            made, marks = _against(rows, setting_name(key), str(name))
+            made, marks = _against(rows, key, upper_first(str(name)))
             caption = f"{upper_first(name)} against {setting_name(key)}. {marks}{missing}"
             yield Plot("sweep" if count == 1 else f"sweep_{count}", made, caption)
 
@@ -53,10 +55,11 @@ def _effects(table: pd.DataFrame) -> Iterator[Plot]:
     yield Plot("effects", made, "What each setting's best value gains over its worst, with its interval.")
 
 
-def _against(rows: pd.DataFrame, setting: str, name: str) -> tuple["plots.Figure", str]:
-    """Numbers lie along the x axis. Other values, and any mix with them, get a line of the figure each."""
+def _against(rows: pd.DataFrame, key: str, name: str) -> tuple["plots.Figure", str]:
+    """Amounts lie along the x axis. Other values, and any mix with them, get a line of the figure each."""
     is_scale = all(isinstance(value, int | float) and np.isfinite(value) for value in rows["at"])
-    models = list(rows.groupby("model", sort=False))
+    is_scale &= key != "seed" or rows["at"].nunique() > MOST_JOINED  # a line through seeds shows no trend
+    setting, models = setting_name(key), list(rows.groupby("model", sort=False))
     if is_scale:
         made, axes = plots.figure(height=3.0)
         places = rows["at"].astype(float)
@@ -87,12 +90,12 @@ def _series(axes: Any, own: pd.DataFrame, style: dict[str, Any], is_scale: bool,
 
     if has_bars:
         bars = axes.vlines if is_scale else axes.hlines
-        bars(own["place"], own["low"], own["high"], color=style["color"], alpha=0.3)
+        bars(own["place"], own["low"], own["high"], color=style["color"], alpha=0.45)
     mean = own.groupby("place")["value"].mean()
     if len(mean) < len(own):
         axes.plot(*points(own["place"], own["value"]), ".", color=style["color"], alpha=0.6, markersize=6)
     return axes.plot(
-        *points(mean.index, mean), linestyle="-" if is_scale and len(mean) <= 12 else "", **style
+        *points(mean.index, mean), linestyle="-" if is_scale and len(mean) <= MOST_JOINED else "", **style
     )[0]
 
 

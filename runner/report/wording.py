@@ -95,7 +95,7 @@ def judge(gain: Interval, min_effect: float, size: int, unit: str) -> tuple[Verd
     if verdict == "yes":
         return verdict, f"That is more than {bar}."
     if verdict == "no" and gain.estimate <= -DUST:
-        return verdict, f"That rules out {bar}."
+        return verdict, f"That rules out a gain of {number(min_effect)}, the least worth acting on."
     if verdict == "no":
         return verdict, f"That is {'too steady to be chance, but ' if is_real else ''}less than {bar}."
     if gain.too_few:

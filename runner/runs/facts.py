@@ -5,6 +5,7 @@ from typing import Any
 from ..experiment.context import Context
 from ..models.describe import preparation
 from ..read.words import counted
+from ..report.opening import DOING_NOTHING
 from ..report.wording import number
 from .settle import TASK_NAME
 
@@ -23,7 +24,7 @@ def facts_of(context: Context) -> dict[str, Any]:
         used = f"{counted(len(data.predictions), 'column')} of predictions"
     summary = (
         f"{data.name}: {len(data.pool):,} labelled rows{groups}{tested}, {used}.{spare} Target "
-        f"'{data.target}': {task}. Doing nothing scores {metric.label} {number(context.baseline)}."
+        f"'{data.target}': {task}.{DOING_NOTHING}{metric.label} {number(context.baseline)}."
     )
     return {
         "metric": metric.name,

@@ -18,7 +18,8 @@ from ..report.parcel import is_lone_page
 from ..store.folder import Folder, Stored
 from .execute import execute, open_pool, opening_record, start
 from .forwarded import rerun_page
-from .plan import Loader, Plan, make_plan
+from .loader import Loader
+from .plan import Plan, make_plan
 from .run import Run
 from .sweep import Job, create_sweep, run_sweep, stored_jobs
 from .verify import (

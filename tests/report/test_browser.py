@@ -110,6 +110,7 @@ def test_a_wide_table_prints_whole(visit, sweep):
     folder = Folder(Path(shutil.copytree(sweep.path / "0", "wide")))
     result = load_result(folder)
     result.tables["wide"] = pd.DataFrame({f"a_long_column_name_{j}": [-123456.7 - j] * 30 for j in range(40)})
+    result.tables["narrow"] = pd.DataFrame({f"is_it_{j}": [True] for j in range(40)})
     folder.update(tables=save_result(folder, result))
     write_page(Part(folder, result))
     page = visit(folder.path, viewport={"width": 680, "height": 900})  # A4, less its margins
@@ -120,3 +121,7 @@ def test_a_wide_table_prints_whole(visit, sweep):
             && cell.getBoundingClientRect().right <= innerWidth)"""
     )
     assert len(edges) > 40 * 30 and all(edges)
+    heights = page.evaluate(
+        """[...document.querySelectorAll("tbody tr")].map(row => row.getBoundingClientRect().height)"""
+    )
+    assert heights[-1] < 1.5 * min(heights), "a short word was broken over two lines"

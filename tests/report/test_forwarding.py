@@ -12,6 +12,7 @@ from made_up import customers
 from pages import Page, swept
 
 import errbar
+from errbar.report.parcel import study_text
 from errbar.report.paths import LocalPaths, short_names
 from errbar.runs.verify import table_differences
 
@@ -80,6 +81,12 @@ def test_the_pages_command_and_its_study_give_the_same_tables(cli, home, monkeyp
 
     customers(120, seed=5).to_csv("t.csv", index=False)
     assert "SHA-256" in cli(*command_of(page)).err
+
+
+def test_the_study_of_a_packaged_table_keeps_only_the_empty_keys_that_undo_something():
+    config = {"data": {"name": "higgs", "path": None, "test_path": None, "drop": [], "group": None}}
+    study = study_text(config, {"inputs": {}, "plugins": {}}, LocalPaths(Path("run"), [config]))
+    assert "test_path: null" in study and "drop: []" in study and "group" not in study
 
 
 def test_a_sweep_over_files_of_one_name_with_a_failed_job(cli, home, monkeypatch):

@@ -9,7 +9,7 @@ from pages import Page
 
 import errbar
 from errbar import Answer, Result
-from errbar.report.opening import decision_of
+from errbar.report.opening import decision_of, summaries
 from errbar.runs.reporting import redraw
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x^2$ $\\bad{$", "${a}", "_under", "漢字"]
@@ -43,7 +43,7 @@ def test_users_text_stays_text_through_hydra(cli, text):
         "experiment=learning_curve",
         "data.path=t.csv",
         f"data.target={text}",
-        "models=tree",
+        "models=logistic",
         *QUICK,
         "report=false",
     )
@@ -86,6 +86,13 @@ def test_without_a_decision_the_verdicts_make_one():
         decision_of(Result("?", [Answer("a", None, "It scores 0.5. So it goes.")], {})) == "a: It scores 0.5."
     )
     assert decision_of(Result("?", [], {})) == ""
+
+
+def test_what_jobs_say_of_one_table_is_said_once():
+    said = [f"t.csv: 9 rows. Doing nothing scores {score}." for score in ("AUC 0.500", "F1 0.2", "AUC 0.500")]
+    assert summaries([Result("?", [], {}, facts={"summary": each}) for each in said]) == [
+        "t.csv: 9 rows. Doing nothing scores AUC 0.500 and F1 0.2."
+    ]
 
 
 def test_drawing_in_several_threads_leaves_matplotlib_as_it_was(leaky):

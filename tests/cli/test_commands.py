@@ -124,7 +124,7 @@ def test_odd_paths_on_the_command_line(cli):
     folder.mkdir()
     customers().to_csv(folder / "t.csv", index=False)
     args = ["experiment=learning_curve", f"data.path={folder}/t.csv", "data.target=y", f"output_dir={folder}"]
-    assert cli(*args, "models=tree", *QUICK, "report=false").status == 0
+    assert cli(*args, "models=logistic", *QUICK, "report=false").status == 0
     (run,) = folder.glob("*/*")
     assert cli("rerun", run).status == 0
 

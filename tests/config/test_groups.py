@@ -256,14 +256,12 @@ def test_a_sweep_and_a_launcher_of_the_teams_give_the_tables_of_single_runs(cli)
     pytest.importorskip("hydra_plugins.hydra_joblib_launcher")
     write({"conf/hydra/launcher/two.yaml": "defaults: [joblib]\nn_jobs: 2"})
     write({"conf/far.yaml": "defaults:\n- study: child\n- override hydra/launcher: two\noutput_dir: ../far"})
-    assert (
-        cli("-m", "--config-dir", "conf", "study=child", "data=churn,flowers", "experiment.sizes=[40]").status
-        == 0
-    )
+    small = ["experiment.sizes=[40]", "models=[logistic,pair]"]
+    assert cli("-m", "--config-dir", "conf", "study=child", "data=churn,flowers", *small).status == 0
     here = errbar.load(next(Path("outputs").glob("2*/*")))
-    single = errbar.run("conf/study/child.yaml", ["data=flowers", "experiment.sizes=[40]"])
+    single = errbar.run("conf/study/child.yaml", ["data=flowers", *small])
     assert table_differences(single.folder, here.jobs[1].folder) == []
-    words = ["-m", "-cd", "conf", "-cn", "far", "data=churn,flowers", "experiment.sizes=[40]"]
+    words = ["-m", "-cd", "conf", "-cn", "far", "data=churn,flowers", *small]
     done = subprocess.run([sys.executable, "-m", "errbar", *words], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     far = errbar.load(next(Path("far").glob("2*/*")))

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 import errbar
 from errbar.experiments.bias_variance.decomposition import zero_one_terms
 from errbar.experiments.bias_variance.least_squares import basis, fit_orders
-from errbar.testing import check_experiment, run_in_memory
+from errbar.testing import run_in_memory
 
 TERMS = ["bias_squared", "variance", "total"]
 BAYES = "models=[sklearn.naive_bayes.GaussianNB]"
@@ -288,15 +288,6 @@ def test_refusals_with_data(override, message):
         run("data=diabetes", f"experiment.{override}")
 
 
-def test_contract_of_polynomials():
-    check_experiment("polynomials", ["experiment.repeats=4100"])
-
-
-def test_contract_on_data():
-    settings = {"name": "bias_variance", "repeats": 4, "vary": {"max_depth": [1, None]}}
-    check_experiment({"experiment": settings, "data": "iris"})
-
-
 def test_a_tree_that_fits_noise_is_not_told_to_seek_better_features():
     """With a logistic truth, all of a full-grown tree's avoidable error is variance."""
     rng = np.random.default_rng(0)
@@ -306,3 +297,11 @@ def test_a_tree_that_fits_noise_is_not_told_to_seek_better_features():
     tree, logistic = errbar.run(study, ["report=false"], data=frame).answers["answers"]
     assert "an average of many fits should lower it" in tree["text"]
     assert "a small part" in logistic["text"]
+
+
+def test_the_page_explains_the_loss_that_the_answers_are_in():
+    done = errbar.run(
+        {"experiment": "bias_variance", "data": "iris", "models": "knn"}, ["experiment.repeats=3"]
+    )
+    page = (done.path / "report.html").read_text()
+    assert "Its error rate is" in page and "The error rate is the share" in page and "Accuracy is" not in page

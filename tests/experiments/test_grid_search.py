@@ -9,7 +9,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import errbar
-from errbar.testing import check_experiment
 
 KNN = {"knn": {"kind": "knn", "grid": {"n_neighbors": [25, 5, 1]}}}
 
@@ -181,6 +180,9 @@ def test_test_rows_of_one_class_are_refused_before_the_search(experiment):
         run(noise(62).assign(y=["a"] * 60 + ["b"] * 2), experiment=experiment, metric="roc_auc")
 
 
-def test_the_contract():
-    models = KNN | {"svm": {"kind": "svm", "grid": {"C": [1, 10]}}, "plain": {"kind": "tree"}}
-    check_experiment({"experiment": {"name": "grid_search", "folds": 3}, "data": "iris", "models": models})
+@pytest.mark.parametrize("experiment", ["grid_search", "oob_search"])
+def test_the_default_grids_find_a_good_model(experiment):
+    done = errbar.run(
+        {"experiment": experiment, "data": "iris"}, ["metric=accuracy", "report=false", "n_jobs=1"]
+    )
+    assert done.tables["test"]["score"].min() > 0.85

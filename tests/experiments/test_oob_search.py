@@ -6,7 +6,6 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 import errbar
-from errbar.testing import check_experiment
 
 FIVE = ["n_estimators", "max_features", "criterion", "max_depth", "min_samples_leaf"]
 
@@ -214,15 +213,6 @@ def test_telco_with_the_default_model(real_data):
 def test_refusals(study, reason):
     with pytest.raises(errbar.InputError, match=reason):
         errbar.run({"experiment": "oob_search"} | study)
-
-
-def test_the_contract():
-    grid = {"n_estimators": [3, 6], "max_features": [1, "sqrt"], "max_depth": [2, None]}
-    models = {
-        "a": {"kind": "subspace_forest", "grid": grid},
-        "b": {"kind": "subspace_forest", "n_estimators": 4},
-    }
-    check_experiment({"experiment": "oob_search", "data": "iris", "models": models})
 
 
 @pytest.mark.parametrize("metric", ["roc_auc", "brier"])

@@ -10,7 +10,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import errbar
-from errbar.testing import check_experiment
 
 
 def run(*overrides, data=None):
@@ -142,7 +141,3 @@ def test_the_packaged_study_and_its_figures(real_data):
     assert done.config.models == {"logistic": {"kind": "logistic", "C": np.inf}}
     drawn = {file.stem for file in done.path.glob("figures/*.png")}
     assert drawn == {"difference", "explained_variance", "loadings", "roc"}
-
-
-def test_contract():
-    check_experiment({"experiment": "pca", "data": "iris", "models": ["logistic", "tree"]})

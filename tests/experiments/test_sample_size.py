@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import errbar
-from errbar.testing import check_experiment, run_in_memory
+from errbar.testing import run_in_memory
 
 
 def result(*overrides):
@@ -93,7 +93,3 @@ def test_refusals(override, message):
 def test_figures_of_the_widest_possible_gap():
     run = errbar.run("accuracy_gap", ["experiment.accuracy_a=0", "experiment.accuracy_b=1"])
     assert {file.stem for file in run.path.glob("figures/*.png")} == {"power", "intervals"}
-
-
-def test_contract():
-    check_experiment("accuracy_gap")

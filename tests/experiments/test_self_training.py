@@ -15,7 +15,6 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 import errbar
 from errbar import engines
 from errbar.evaluation.trial import Trial
-from errbar.testing import check_experiment
 
 BAYES = {"kind": "sklearn.naive_bayes.GaussianNB"}
 FILES = {"path": "train.csv", "test_path": "test.csv"}
@@ -230,8 +229,3 @@ def test_telco_hides_labels_and_says_so(real_data):
 def test_refusals(data, experiment, reason):
     with pytest.raises(errbar.InputError, match=reason):
         errbar.run({"experiment": {"name": "self_training"} | experiment, "data": data})
-
-
-def test_the_contract():
-    experiment = {"name": "self_training", "folds": 3, "test_folds": 1, "rounds": 2}
-    check_experiment({"experiment": experiment, "data": "iris", "models": ["logistic", "tree"]})

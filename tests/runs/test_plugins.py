@@ -81,13 +81,30 @@ SMALL = {
     "columns": ["data=iris", "models=[logistic]", "experiment.repeats=3"],
     "segments": ["study=demo_segments", "models=[linear]"],
     "sample_size": [],
-    "bias_variance": [],
+    "bias_variance": ["data=iris", "experiment.repeats=4", "experiment.vary.max_depth=[1,null]"],
+    "pca": ["data=iris", "models=[logistic,tree]"],
+    "grid_search": [
+        *("data=iris", "experiment.folds=3", "models=[knn,svm,tree]"),
+        *("models.knn.grid.n_neighbors=[15,1]", "models.svm.grid.C=[1,10]"),
+    ],
+    "oob_search": [
+        *("data=iris", "models=[a,b]", "models.b={kind:subspace_forest,n_estimators:4}"),
+        "models.a={kind:subspace_forest,grid:{n_estimators:[3,6],max_features:[1,sqrt],max_depth:[2,null]}}",
+    ],
+    "self_training": [
+        *("data=iris", "models=[logistic,tree]"),
+        *("experiment.folds=3", "experiment.test_folds=1", "experiment.rounds=2"),
+    ],
 }
 
 
 @pytest.mark.parametrize("name", catalogue.names("experiment"))
 def test_every_built_in_experiment_keeps_the_contract(name):
-    check_experiment({"experiment": name}, SMALL.get(name, ["data=breast_cancer"]))
+    check_experiment({"experiment": name}, SMALL[name])
+
+
+def test_polynomials_keep_the_contract_over_several_blocks():
+    check_experiment("polynomials", ["experiment.repeats=4100"])
 
 
 @pytest.mark.parametrize("call", ['context.map("quit", lambda data, task: sys.exit(0), [1])', "sys.exit(0)"])

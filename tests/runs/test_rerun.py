@@ -15,6 +15,13 @@ STUDY = {
     "models": ["logistic", "tree"],
     "report": False,
 }
+#: The slow studies are cut short. The manual's examples run them at length.
+FEWER = {
+    "demo_calibration": ["experiment.repeats=10"],
+    "demo_threshold": ["experiment.repeats=10", "models=[logistic]"],
+    "higgs": ["experiment.repeats=2"],
+    "higgs_self_training": ["experiment.folds=3", "experiment.rounds=3"],
+}
 
 
 @pytest.fixture
@@ -32,7 +39,7 @@ def test_every_packaged_study_reruns_as_identical(study, real_data):
     text = catalogue.find("study", study).read_text()
     for name in (file for data, files in DOWNLOADS.items() if data in text for file in files):
         real_data(name)
-    first = errbar.run(study, ["report=false"])
+    first = errbar.run(study, ["report=false", "n_jobs=1", *FEWER.get(study, ())])
     assert errbar.rerun(first.path).differences == []
 
 

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +10,8 @@ from errbar.parallel import pool
 from errbar.runs.verify import table_differences
 
 DEMO = ["-m", "study=demo", *QUICK[:3], "models=logistic"]
+#: Optuna 2 uses what SQLAlchemy has renamed.
+with_optuna = pytest.mark.filterwarnings("ignore:.*declarative_base")
 
 
 def sweep(cli, *args, status=0):
@@ -34,8 +34,8 @@ def test_a_sweep_is_one_folder_whose_jobs_equal_single_runs(cli):
     assert run.tables["sweep"]["value"][4] == single.tables["curve"]["mean"].iloc[-1]
     assert (run.path / "figures/sweep.png").exists()
     assert (run.path / "report.html").read_text().count('class="job"') == 6
-    assert "identical" in cli("rerun", run.path).out
-    assert errbar.rerun(run.path, ["level=0.9"]).record["parent"]["changed"] == ["level"]
+    assert "identical" in cli("rerun", run.path, "report=false").out
+    assert errbar.rerun(run.path, ["level=0.9", "report=false"]).record["parent"]["changed"] == ["level"]
 
 
 def test_small_jobs_go_to_the_workers_whole(cli, monkeypatch):
@@ -93,39 +93,30 @@ def test_an_interrupted_sweep_resumes(cli, monkeypatch):
     assert (cut.path / "0/run.log").read_text() == log
 
 
-@pytest.mark.parametrize(("launcher", "plugin"), [("joblib", "joblib"), ("submitit_local", "submitit")])
-def test_launchers_give_the_tables_of_a_local_sweep(cli, launcher, plugin):
-    pytest.importorskip(f"hydra_plugins.hydra_{plugin}_launcher")
+def test_a_launcher_gives_the_tables_of_a_local_sweep(cli):
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     customers().to_csv("t.csv", index=False)
     Path("s.yaml").write_text(
-        "experiment: learning_curve\ndata: {path: t.csv, target: y}\nmodels: [logistic, tree]"
+        "experiment: learning_curve\ndata: {path: t.csv, target: y}\nmodels: [logistic, knn]"
     )
     args = ["-m", "s.yaml", *QUICK, "seed=0,1", "report=false"]
     local = sweep(cli, *args)
-    done = subprocess.run(
-        [sys.executable, "-m", "errbar", *args, f"hydra/launcher={launcher}", "output_dir=far"],
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
+    done = cli(*args, "hydra/launcher=submitit_local", "output_dir=far")
+    assert done.status == 0, done.err
     assert table_differences(local.folder, errbar.load(next(Path("far").glob("*/*"))).folder) == []
     assert not list(Path("far").rglob("*.pkl"))
 
 
+@with_optuna
 @pytest.mark.parametrize(("metric", "best"), [("roc_auc", max), ("log_loss", min)])
-def test_optuna_optimises_the_headline_in_the_metrics_direction(metric, best):
+def test_optuna_optimises_the_headline_in_the_metrics_direction(cli, metric, best):
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
     search = [
         "models.logistic.C=tag(log,interval(0.0001,10))",
         "hydra/sweeper=optuna",
         "hydra.sweeper.n_trials=4",
     ]
-    subprocess.run(
-        [sys.executable, "-m", "errbar", *DEMO, *search, f"metric={metric}", "report=false"],
-        check=True,
-        capture_output=True,
-    )
-    run = errbar.load(next(Path("outputs").glob("*/*")))
+    run = sweep(cli, *DEMO, *search, f"metric={metric}", "report=false", "n_jobs=1")
     found = yaml.safe_load((run.path / "optimization_results.yaml").read_text())
     assert found["best_value"] == best(run.tables["sweep"]["value"])
     assert errbar.rerun(run.path).differences == []
@@ -163,14 +154,13 @@ def test_a_rerun_may_not_belie_the_labels_of_the_jobs(cli, swept, refused):
     assert sweep(cli, "rerun", run.path, "level=0.9").jobs[1].config.level == 0.9
 
 
+@with_optuna
 @pytest.mark.parametrize("sampler", ["grid", "random"])
-def test_a_range_under_optuna_stops_short_of_its_end(sampler):
+def test_a_range_under_optuna_stops_short_of_its_end(cli, sampler):
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
     search = ["hydra/sweeper=optuna", f"hydra/sweeper/sampler={sampler}", "hydra.sweeper.n_trials=6"]
     ranges = ["models.tree.max_features=range(0.5,1.5,0.5)", "models.tree.max_depth=range(2,0,-1)"]
-    words = [*DEMO, "models=tree", "report=false", "n_jobs=1", *search, *ranges]
-    subprocess.run([sys.executable, "-m", "errbar", *words], check=True, capture_output=True)
-    run = errbar.load(next(Path("outputs").glob("2*/*")))
+    run = sweep(cli, *DEMO, "models=tree", "report=false", "n_jobs=1", *search, *ranges)
     tried = [(job.config.models.tree.max_features, job.config.models.tree.max_depth) for job in run.jobs]
     grid = [(0.5, 1), (0.5, 2), (1.0, 1), (1.0, 2)]
     assert sorted(tried) == grid if sampler == "grid" else set(tried) <= set(grid)

@@ -128,7 +128,8 @@ def _answer(
         return Answer(f"{a} over {b}", "unclear", text)
     verdict, reason = context.judge(gain, bar, found)
     first, second = (
-        wording.number(scores[each].estimate, wording.decimals(scores[a].estimate)) for each in (a, b)
+        wording.number(scores[each].estimate, wording.decimals(scores[a].estimate, scores[b].estimate))
+        for each in (a, b)
     )
     lead = f"{a} has {context.metric.label} {first} and {b} {second}, a lead of {wording.span(gain)}."
     text = f"{lead} {reason}"

@@ -15,6 +15,9 @@ class Variance(NamedTuple):
 
 
 UNKNOWN = Variance(np.nan, np.nan)
+#: Close to a limit, the logit would stretch one arm of an interval over the whole range. The exact interval
+#: for a count of one, which is as skewed as they come, has an arm of 2.3 times the plain one.
+MOST_SKEW = 3
 
 
 def total(*parts: Variance) -> Variance:
@@ -69,6 +72,7 @@ def score_interval(
             low, high = metric.low + above * np.exp(reach / above)
         else:
             low, high = metric.high - below * np.exp(-reach / below)
+    low, high = np.clip([low, high], *(estimate + MOST_SKEW * reach))
     if "regression" not in metric.tasks:
         unseen = unseen_share(cases, level)
         # A missed case that turns into a hit counts twice in F1.

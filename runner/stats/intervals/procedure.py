@@ -9,14 +9,14 @@ from .interval import Interval
 
 METHOD = "cross-validated t"
 METHOD_ON_ONE_TEST_SET = "resampled t"
-#: The halves that measure a table's luck in full. Each that is not run counts as twice the rows' variance.
+#: The halves that measure a table's luck in full.
 HALVES = 16
 #: These scores rise with the share of positives in training, a luck that only the halves can see.
-FOLLOW_CLASS_SHARES = ("recall", "f1")
+FOLLOW_CLASS_SHARES = ("recall", "f1", "balanced_accuracy")
 
 
 def expected_score(evidence: Evidence, metric: Metric, level: float) -> Interval:
-    variance = _variance(evidence, metric, by_halves_alone=metric.name in FOLLOW_CLASS_SHARES)
+    variance = _variance(evidence, metric)
     found = score_interval(evidence.estimate, variance, metric, evidence.cases, level, _method(evidence))
     return found.lacking(evidence.too_few)
 
@@ -37,33 +37,40 @@ def _method(evidence: Evidence) -> str:
     return METHOD if evidence.folds > 1 else METHOD_ON_ONE_TEST_SET
 
 
-def _variance(evidence: Evidence, metric: Metric, *, by_halves_alone: bool = False) -> Variance:
+def _variance(evidence: Evidence, metric: Metric) -> Variance:
     buckets = evidence.sketches.shape[1]
     if not evidence.sketched or buckets < 2:
         return UNKNOWN
-    found = _of_passes(evidence, by_halves_alone) if evidence.folds > 1 else _of_one_test_set(evidence)
+    found = _of_passes(evidence, metric) if evidence.folds > 1 else _of_one_test_set(evidence)
     # A loss without limit is skewed: when the large clusters are easy ones, every part runs low together.
     return found._replace(df=min(found.df, buckets - 1, evidence.df if metric.unbounded else np.inf))
 
 
-def _of_passes(evidence: Evidence, by_halves_alone: bool) -> Variance:
+def _of_passes(evidence: Evidence, metric: Metric) -> Variance:
     """Midway between two readings that bracket the variance, and no less than one pass's rows show.
 
     Taking the held-out rows as independent reads too low: each also trains the fits that the others test,
     which can double the variance (Bengio and Grandvalet, 2004). The scatter of the same estimate over
-    halves of the table sees that, and reads too high (Efron and Stein, 1981).
+    halves of the table sees that, and reads too high (Efron and Stein, 1981). A half that is not run counts
+    as that double.
+
+    A score that follows the class shares goes by the halves alone. A row can sway it as much by training as
+    by being tested, so a half that is not run counts as twice the rows' error, or four times their variance.
     """
     shared, own, df = _rows(evidence)
     one_pass, all_passes = shared + own, shared + own / evidence.sketched
     halves = _known(evidence.halves)
     measured, scatter = (len(halves) / HALVES, halves.var(ddof=1)) if len(halves) > 1 else (0, 0)
-    by_halves = measured * scatter + (1 - measured) * 2 * one_pass
-    luck = max((by_halves if by_halves_alone else (all_passes + by_halves) / 2) - one_pass, 0)
+    if metric.name in FOLLOW_CLASS_SHARES:
+        reading, luck_df = measured * scatter + (1 - measured) * 4 * one_pass, HALVES // 2  # halves are pairs
+    else:
+        reading, luck_df = (all_passes + measured * scatter + (1 - measured) * 2 * one_pass) / 2, HALVES - 1
+    luck = max(reading - one_pass, 0)
 
     # A small sample shares little with the next one, so its luck shows between the passes instead.
     scores, share = _known(evidence.scores), min(evidence.size / evidence.pool, 1)
     sampling = scores.var(ddof=1) / len(scores) if len(scores) > 1 else one_pass
-    return total(Variance(one_pass, df), Variance(share * luck + (1 - share) * sampling, HALVES - 1))
+    return total(Variance(one_pass, df), Variance(share * luck + (1 - share) * sampling, luck_df))
 
 
 def _of_one_test_set(evidence: Evidence) -> Variance:

@@ -48,16 +48,10 @@ class Compare(errbar.Experiment):
         gains = {(a, b): found.difference(a, b, among=len(pairs)) for a, b in pairs}
         bars = {label: context.min_effect(score.estimate) for label, score in scores.items()}
         differences = [(a, b, *gain.ends, gain.p, bars[b]) for (a, b), gain in gains.items()]
+        leader, leads = ranked[0], {b: gains[ranked[0], b] for b in ranked[1:]}
         return Result(
             question="Is one model really better than another?",
-            decision=_decision(
-                context,
-                found,
-                scores[ranked[0]],
-                {b: gains[ranked[0], b] for b in ranked[1:]},
-                bars,
-                ranked[0],
-            ),
+            decision=_decision(context, found, scores[leader], leads, bars, leader),
             answers=[_answer(context, found, a, b, gain, scores, bars[b]) for (a, b), gain in gains.items()],
             tables={
                 "differences": pd.DataFrame(
@@ -99,16 +93,16 @@ class Compare(errbar.Experiment):
             made,
             f"The gain in {label} for {which}, with {level} intervals that hold together.",
         )
-        made, _ = plots.interval_rows(scores["model"], scores["mean"], scores["low"], scores["high"], label)
+        made, _ = plots.interval_rows(
+            scores["model"], scores["mean"], scores["low"], scores["high"], wording.upper_first(label)
+        )
         yield Plot("scores", made, f"Each model's {label} with its {level} interval, best first.")
 
 
 def _models(context: Context) -> list[errbar.Model]:
     """A single column of finished predictions is set against doing nothing."""
-    (first, *others), nothing = (
-        context.models,
-        errbar.Model("doing nothing", "baseline", None, context.config.preprocess),
-    )
+    first, *others = context.models
+    nothing = errbar.Model("doing nothing", "baseline", None, context.config.preprocess)
     return [first, nothing] if first.kind == "given" and not others else context.models
 
 
@@ -168,7 +162,10 @@ def _decision(
         return f"Use {leader}. It is clearly better than {wording.listed(list(rivals))}."
     parts = [f"Use {leader} for now." if alike else f"Use {leader}."]
     if alike:
-        parts.append(f"It leads, but this data cannot tell it from {wording.listed(alike)}.")
+        leads = any(rivals[label].estimate > wording.DUST for label in alike)
+        parts.append(
+            f"{'It leads, but this' if leads else 'This'} data cannot tell it from {wording.listed(alike)}."
+        )
     if behind:
         parts.append(f"It is ahead of {wording.listed(behind)}, though perhaps not by enough to matter.")
     if as_good:

@@ -83,12 +83,13 @@ class SegmentSearch(errbar.Experiment):
         )
 
     def _segments(self, data: errbar.Dataset, tested: np.ndarray) -> Segments:
+        data = profile.with_dropped(data) if self.settings.by else data
         usable = {c.name.casefold(): j for j, c in enumerate(data.columns) if c.kind != "text"}
         for name in self.settings.by or ():
             if name.casefold() not in usable:
                 raise InputError(
-                    f"experiment.by: '{name}' is not among the columns of numbers and categories that the "
-                    f"models see. {errbar.suggest(name, [data.columns[j].name for j in usable.values()])}"
+                    f"experiment.by: '{name}' is not among the features or dropped columns that hold numbers "
+                    f"or categories. {errbar.suggest(name, [data.columns[j].name for j in usable.values()])}"
                 )
         few = [j for j in usable.values() if profile.has_few_values(data, tested, j)]
         chosen = [usable[name.casefold()] for name in self.settings.by or ()] or few or usable.values()

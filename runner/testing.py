@@ -16,7 +16,8 @@ from .parallel import pool
 from .read.settings import DataSettings
 from .runs.api import plan_of, run
 from .runs.execute import create_folder, execute
-from .runs.plan import Loader, make_plan
+from .runs.loader import Loader
+from .runs.plan import make_plan
 from .runs.reporting import redraw
 from .runs.rerun import rerun, resume
 from .runs.run import Run

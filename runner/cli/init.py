@@ -55,7 +55,8 @@ def main(args: list[str]) -> int:
         raise InputError(
             f"{output} cannot be written ({error.strerror}). Name another with --output."
         ) from None
-    sections = [describe(data), bullets("Chosen for you", reasons), f"Wrote {output}. Run it with:"]
+    wrote = f"Wrote {output}. `errbar list` shows the other questions that you can ask of it. Run it with:"
+    sections = [describe(data), bullets("Chosen for you", reasons), wrote]
     print("\n\n".join([*filter(None, sections), f"  errbar {shlex.quote(str(output))}"]))
     return 0
 

@@ -71,6 +71,8 @@ class Dataset:
     time: str | None = None
     #: The columns of `data.predictions` by name, over all rows. They are judged on the whole pool.
     predictions: dict[str, Prediction] = field(default_factory=dict)
+    #: Columns of `data.drop`, with their values as they would stand in `X`. No model sees them.
+    dropped: tuple[tuple[Column, np.ndarray], ...] = ()
     #: How the features were read, by which new rows can be read too.
     schema: Schema | None = None
     #: With `log`, models learn log(1 + y). `y` and all predictions stay in the target's own units.

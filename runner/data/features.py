@@ -1,6 +1,7 @@
 """Choose the columns that models may see, and type them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,7 @@ from ..read.words import MISSING, clean, counted, listed, quoted
 from .dataset import Column
 
 _USED = ("feature", "code", "text")
+MOST_DROPPED_WORDS = 1000
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,21 @@ def read_features(stack: Stack, choices: Choices, reader: ColumnReader) -> Featu
     labels = table.columns[stack.target].originals()
     schema = Schema(stack.header, tuple(each.field for each in typed), reader.settings, labels)
     return Features(X, tuple(each.column for each in typed), left_out, schema)
+
+
+def read_dropped(stack: Stack, settings: DataSettings) -> tuple[tuple[Column, np.ndarray], ...]:
+    """The columns of `data.drop` that could divide the rows into segments. Their faults concern no model."""
+    reader, found = ColumnReader(settings, Notes()), []
+    for position in sorted({stack.training.find(name, "drop") for name in settings.drop}):
+        cells = stack.training.columns[position]
+        with suppress(InputError):
+            if (
+                len(cells.words or ()) <= MOST_DROPPED_WORDS
+                and (holding := reader.holding(cells)) != "nothing"
+            ):
+                typed = _typed(position, stack.parts(position), holding, "feature", reader, literal=False)
+                found.append((typed.column, typed.values))
+    return tuple(found)
 
 
 def _role(table: Table, cells: Cells, holding: Holding, reader: ColumnReader) -> Role:

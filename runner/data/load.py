@@ -17,7 +17,7 @@ from ..read.table import Notes, Table
 from ..read.words import counted, listed, quoted
 from .checks import checked
 from .dataset import Dataset, Rows
-from .features import Choices, Features, choose_columns, read_features
+from .features import Choices, Features, choose_columns, read_dropped, read_features
 from .given import read_predictions
 from .identity import settle_identifiers
 from .order import note_series
@@ -96,6 +96,7 @@ def _build(sources: Sources, notes: Notes) -> Dataset:
         stratify=settings.stratify,
         inputs=sources.inputs,
         schema=features.schema,
+        dropped=read_dropped(stack, settings),
     )
     data = replace(data, unlabelled=_unlabelled(data, stack, target, times, notes))
     return checked(data, table, choices, features.left_out, reader)

@@ -109,8 +109,8 @@ def _copies(
     if repeats_in_pool := len(pool) - count_records(copies[pool]):
         notes.find(
             "duplicates",
-            f"In {repeats_in_pool:,} of {len(pool):,} rows the features repeat an earlier row's. "
-            "Identical rows stay on one side of every split; data.duplicates=independent overrules.",
+            f"In {repeats_in_pool:,} of {len(pool):,} rows the features repeat an earlier row's. These rows "
+            "stay with their copies on one side of every split; data.duplicates=independent overrules.",
         )
     return copies
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -49,6 +50,14 @@ def stand_ins(data: Dataset, rows: Rows, positions: Sequence[int]) -> list[list[
     _, family = connected_components(owns @ (pd.DataFrame(parts).corr().abs().to_numpy() >= ALIKE) @ owns.T)
     families = [np.array(positions)[family == each].tolist() for each in np.unique(family)]
     return [each for each in families if len(each) > 1]
+
+
+def with_dropped(data: Dataset) -> Dataset:
+    """The table with the columns that the study drops, to describe its rows by. Fit nothing on it."""
+    if not data.dropped:
+        return data
+    columns, values = zip(*data.dropped, strict=True)
+    return replace(data, X=np.column_stack([data.X, *values]), columns=data.columns + columns)
 
 
 def has_few_values(data: Dataset, rows: Rows, position: int) -> bool:

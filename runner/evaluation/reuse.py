@@ -14,7 +14,7 @@ from ..engines.sample import Sample
 from ..models.model import Model
 
 #: What a Dataset holds that no fit can depend on.
-_ASIDE = {"name", "findings", "steps", "inputs", "test_size", "predictions"}
+_ASIDE = {"name", "findings", "steps", "inputs", "test_size", "predictions", "dropped"}
 
 
 class Store(Protocol):

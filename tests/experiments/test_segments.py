@@ -54,3 +54,12 @@ def test_a_number_is_cut_into_bands_beside_its_missing_rows(task):
 def test_an_unknown_column_is_refused():
     with pytest.raises(errbar.InputError, match="Did you mean 'region'"):
         errbar.run(STUDY, ["experiment.by=regoin"], data=table())
+
+
+def test_a_dropped_column_makes_segments_that_the_model_cannot_see():
+    frame = table(worse=1.6)
+    frame["y"] += 5 * (frame["region"] == "north")
+    overrides = ["models=linear", "data.drop=[region]", "experiment.by=region"]
+    found = errbar.run(STUDY, overrides, data=frame).tables["segments"].set_index("value")
+    assert list(found.index[found["worse"]]) == ["north"]
+    assert found["score"]["north"] == pytest.approx(np.hypot(0.75 * 5, 1.6), rel=0.1)

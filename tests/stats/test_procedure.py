@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from errbar.stats.intervals.bounds import Variance, score_interval
 from errbar.stats.intervals.cases import too_few
 from errbar.stats.intervals.evidence import Evidence
 from errbar.stats.intervals.interval import Interval
@@ -118,3 +119,9 @@ def test_too_few_names_what_is_lacking(counts, per_group, lacking):
     clause = too_few(y, "abcde"[: len(counts)], np.arange(len(y)) // per_group, "row")
     assert clause.startswith(lacking) and bool(clause) == bool(lacking)
     assert Interval(0.3, 0.2, 0.4).lacking(clause).verdict(0.01) == ("unclear" if lacking else "yes")
+
+
+def test_a_score_near_its_limit_does_not_get_the_whole_range():
+    """One hit among 145 positives. The exact interval for that count ends at 0.038."""
+    found = score_interval(1 / 145, Variance(1 / 145**2, 2), get_metric("recall"), 145, 0.95, "")
+    assert stats.binomtest(1, 145).proportion_ci().high < found.high < 0.1

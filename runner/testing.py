@@ -3,28 +3,20 @@
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from unittest.mock import patch
 
-from .config.jobs import Jobs
-from .config.overrides import parse_overrides, spell
+from .config.overrides import spell
 from .config.received import naming_plugins
 from .config.study import Source
-from .data.dataset import Dataset
-from .experiment.stages import Stages
 from .parallel import pool
-from .read.settings import DataSettings
 from .runs.api import plan_of, run
 from .runs.execute import create_folder, execute
-from .runs.loader import Loader
-from .runs.plan import make_plan
 from .runs.reporting import redraw
 from .runs.rerun import rerun, resume
 from .runs.run import Run
 from .runs.verify import table_differences
 from .store.folder import Folder
 from .store.journal import Journal
-from .store.result import Result
 
 
 def check_experiment(study: Source, overrides: Sequence[str] = ()) -> None:
@@ -46,19 +38,6 @@ def check_experiment(study: Source, overrides: Sequence[str] = ()) -> None:
         _assert_same(plain, resume(stopped.path, named), "after a resume")
         _assert_same(plain, rerun(plain.path, named), "in a rerun")
         redraw(plain.folder, plugins)
-
-
-def run_in_memory(data: Dataset | None, study: Source, overrides: Sequence[str] = ()) -> Result:
-    """For simulations: the result on a ready Dataset, in this process and without a run folder."""
-
-    class Given(Loader):
-        def __call__(self, settings: DataSettings) -> Dataset:
-            assert data is not None
-            return replace(data, test_size=settings.test_size)
-
-    given = {} if data is None else {"data": {"target": data.target}}
-    job = Jobs(parse_overrides(overrides), study).first()
-    return make_plan(given | job.study, job.changes, Given()).perform(Stages())[0]
 
 
 def _interrupted(study: Source, overrides: list[str]) -> Folder:

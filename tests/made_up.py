@@ -47,3 +47,8 @@ def plain_preprocessing(data, scale="standard", impute="mean"):
 
 def plain_pipeline(data, estimator):
     return make_pipeline(plain_preprocessing(data), estimator)
+
+
+def run_in_memory(study, overrides=()):
+    """The result of a study, without a run folder."""
+    return plan_of(study, overrides).perform(Stages())[0]

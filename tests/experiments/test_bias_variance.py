@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from made_up import run_in_memory
 from numpy.polynomial import Polynomial
 from sklearn import datasets
 from sklearn.metrics import brier_score_loss
@@ -20,14 +21,13 @@ from sklearn.preprocessing import StandardScaler
 import errbar
 from errbar.experiments.bias_variance.decomposition import zero_one_terms
 from errbar.experiments.bias_variance.least_squares import basis, fit_orders
-from errbar.testing import run_in_memory
 
 TERMS = ["bias_squared", "variance", "total"]
 BAYES = "models=[sklearn.naive_bayes.GaussianNB]"
 
 
 def polynomials(*overrides, seed=0):
-    return run_in_memory(None, "polynomials", [f"seed={seed}", *(f"experiment.{each}" for each in overrides)])
+    return run_in_memory("polynomials", [f"seed={seed}", *(f"experiment.{each}" for each in overrides)])
 
 
 def run(*overrides, data=None):

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from made_up import run_in_memory
 from scipy import stats
 
 import errbar
-from errbar.testing import run_in_memory
 
 
 def result(*overrides):
-    return run_in_memory(None, "accuracy_gap", [f"experiment.{each}" for each in overrides])
+    return run_in_memory("accuracy_gap", [f"experiment.{each}" for each in overrides])
 
 
 def test_the_rows_needed_to_tell_85_from_93_percent():

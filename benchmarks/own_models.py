@@ -53,7 +53,7 @@ def timed(work: Callable[..., Any], *args: Any) -> tuple[Any, float]:
 
 
 def boosters() -> None:
-    heading("Boosters on adult, 20 splits", "model", "errbar, s", "loop, s", "errbar / loop", "AUC", "loop's")
+    heading("Boosters on adult, best of 3", "model", "errbar, s", "loop, s", "errbar / loop", "AUC", "loop's")
     for kind in filter(importlib.util.find_spec, BOOSTERS):
         importlib.import_module(kind)
         study = {
@@ -61,8 +61,10 @@ def boosters() -> None:
             "data": {"path": str(real("adult.data")), "target": 14},
             "models": {kind: BOOSTERS[kind][1], "baseline": {}},
         }
-        theirs, loop = timed(_booster_loop, kind)
-        run, ours = timed(errbar.run, study, ALONE)
+        rounds = [(timed(_booster_loop, kind), timed(errbar.run, study, ALONE)) for _ in range(3)]
+        (theirs, loop), (run, ours) = (
+            min(side, key=lambda each: each[1]) for side in zip(*rounds, strict=True)
+        )
         score = run.tables["scores"].set_index("model")["mean"][kind]
         row(kind, f"{ours:.2f}", f"{loop:.2f}", f"{ours / loop:.2f}", f"{score:.4f}", f"{theirs:.4f}")
 

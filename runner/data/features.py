@@ -22,6 +22,8 @@ from .dataset import Column
 
 _USED = ("feature", "code", "text")
 MOST_DROPPED_WORDS = 1000
+#: Not a power of two, which would put all of a block's columns on the same lines of the cache.
+_BLOCK_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -175,8 +177,8 @@ def matrix(columns: list[np.ndarray]) -> NDArray[np.float64]:
     X = np.empty((len(columns[0]), len(columns)))
 
     def fill(first: int, last: int) -> None:
-        for start in range(first, last, 4096):
-            rows = slice(start, min(start + 4096, last))
+        for start in range(first, last, _BLOCK_ROWS):
+            rows = slice(start, min(start + _BLOCK_ROWS, last))
             X[rows] = np.array([values[rows] for values in columns]).T
 
     with ThreadPoolExecutor(2) as threads:

@@ -20,6 +20,8 @@ _DIGITS = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([. '’]\d{3})+)(,\d*)?"),
 }
 _TO_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+#: The usual case, which is quick to read: a whole number, or one whose point cannot stand for thousands.
+_PLAIN = re.compile(r"-?[0-9]{1,15}(\.(?:[0-9]{1,2}|[0-9]{4,20}))?")
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)")
 _CLOCK = re.compile(
     r"(?:(?P<days>-?[0-9]{1,6}) days?,? \+?)?"
@@ -68,6 +70,8 @@ def looks_numeric(word: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _read(word: str) -> tuple[float, float, str]:
+    if plain := _PLAIN.fullmatch(word):
+        return float(word), np.nan if plain[1] else float(word), ""
     text = unicodedata.normalize("NFKC", word).casefold().replace("−", "-").replace("–", "-").strip()
     if _INFINITE.fullmatch(text):
         return np.inf, np.inf, ""

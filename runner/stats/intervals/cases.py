@@ -61,4 +61,4 @@ def too_few(y: np.ndarray, classes: Sequence[str], clusters: np.ndarray | None, 
 
 
 def _clusters_among(rows: np.ndarray, clusters: np.ndarray | None) -> int:
-    return int(rows.sum()) if clusters is None else len(np.unique(clusters[rows]))
+    return int(rows.sum()) if clusters is None else int(np.count_nonzero(np.bincount(clusters[rows])))

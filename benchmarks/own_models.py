@@ -71,7 +71,9 @@ def boosters() -> None:
 
 def _booster_loop(kind: str) -> float:
     name, shared, own = BOOSTERS[kind]
-    table = pd.read_csv(real("adult.data"), header=None, dtype=dict.fromkeys(ADULT_CATEGORIES, "category"))
+    options = {"header": None, "dtype": dict.fromkeys(ADULT_CATEGORIES, "category")}
+    # As in errbar, a question mark is a missing value. CatBoost takes none in a category.
+    table = pd.read_csv(real("adult.data"), na_values=[] if kind == "catboost" else [" ?"], **options)
     X, y, scores = table.drop(columns=14), table[14].str.contains(">"), []
     for train, test in RepeatedStratifiedKFold(n_splits=10, n_repeats=2, random_state=0).split(X, y):
         model = getattr(sys.modules[kind], name)(**shared, **own).fit(X.iloc[train], y[train])

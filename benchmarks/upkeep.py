@@ -4,10 +4,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from inputs import ROWS, data
 from measure import ERRBAR, heading, measure, row
@@ -125,33 +122,3 @@ def scaling() -> None:
             "",
             f"{took.megabytes:.0f}",
         )
-    print(f"\nThe journal's share of the time of 100,000 tiny tasks: {_journal_share(tiny):.1%}")
-
-
-def _journal_share(overrides: list[str]) -> float:
-    """Turning records into bytes and back counts as the journal's."""
-    from errbar.experiment.stages import Stages
-    from errbar.runs.api import plan_of
-    from errbar.store import records
-    from errbar.store.journal import Journal
-
-    spent = 0.0
-
-    def timed(function: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*args: Any) -> Any:
-            nonlocal spent
-            started = time.perf_counter()
-            result = function(*args)
-            spent += time.perf_counter() - started
-            return result
-
-        return call
-
-    plan = plan_of(None, [*overrides, "experiment.count=100000"])
-    Journal.write, records.encode, records.decode = map(
-        timed, (Journal.write, records.encode, records.decode)
-    )
-    started = time.perf_counter()
-    with closing(timed(Journal)(Path("journal.sqlite"))) as journal:
-        plan.perform(Stages(journal=journal))
-    return spent / (time.perf_counter() - started)

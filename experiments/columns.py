@@ -188,8 +188,8 @@ def _without(model: Model, sets: Sets, names: Sequence[str]) -> Model:
 
 
 def _short(name: str) -> str:
-    first, *others = name.split(" + ")
-    return f"{first} + {len(others)} like it" if len(others) > 1 else name
+    first, *others = map(wording.column, name.split(" + "))
+    return f"{first} + {len(others)} like it" if len(others) > 1 else " + ".join([first, *others])
 
 
 def _steps(names: list[str]) -> list[tuple[str, ...]]:
@@ -261,12 +261,13 @@ def _answer(
         text = f"No column looked safe to drop. {needs}"
         return Answer(label, "unclear", text), f"{keep} for now: none has been shown to be spare."
     cost = (
-        f"Leaving out {wording.listed(spare, 8)} brings "
+        f"Leaving out {wording.listed(map(_short, spare), 8)} brings "
         f"{wording.change(joint.reversed(), context.metric.label)}"
     )
     if joint.verdict(bar) == "no":
         text = f"{cost}, so any loss is under the {wording.number(bar)} that would matter. {needs}"
-        which = wording.listed(spare) if len(spare) <= 4 else f"{len(spare):,} of its columns"
+        which = wording.listed(map(_short, spare)) if len(spare) <= 4 else f"{len(spare):,} of its columns"
         return Answer(label, "yes", text), f"For {label} you can drop {which}."
-    text = f"{cost}, so a loss of the {wording.number(bar)} that would matter is not ruled out. {needs}"
+    how = "is more than" if joint.verdict(bar) == "yes" else "may be as much as"
+    text = f"{cost}. The loss {how} the {wording.number(bar)} that would matter. {needs}"
     return Answer(label, "unclear", text), f"{keep} for now: dropping some has not been shown to be safe."

@@ -158,7 +158,7 @@ def _answer(
         line["worse"] = verdict == "yes"
     line, gap = min(judged, key=lambda pair: (not pair[0]["worse"], np.nan_to_num(pair[1].estimate)))
     weakest = (
-        f"{line['column']} is {line['value']} ({line['rows']:,} rows): {metric} "
+        f"{wording.column(line['column'])} is {line['value']} ({line['rows']:,} rows): {metric} "
         f"{wording.number(line['score'])}, against {wording.number(whole)} in all. Set against the other "
         f"rows, that is {wording.change(gap)}."
     )
@@ -195,4 +195,4 @@ def _decision(leader: str, metric: str, answer: Answer, table: pd.DataFrame) -> 
 
 
 def _names(table: pd.DataFrame, joint: str = ": ") -> list[str]:
-    return [f"{column}{joint}{value}" for column, value in zip(table["column"], table["value"], strict=True)]
+    return list(table["column"].map(wording.column) + joint + table["value"])

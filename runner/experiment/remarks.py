@@ -73,7 +73,7 @@ class Remarks:
         ]
         if self._seen and data is not None:
             scores = "; ".join(
-                f"{k} {number(b)} in place of {number(a)}" for k, (a, b) in [*self._seen.items()][:10]
+                f"{k} {number(b)} in place of {number(a)}" for k, (a, b) in [*self._seen.items()][:4]
             )
             text = f"Counting the {len(data.seen_test):,} test rows that training has seen would give"
             found.append(Finding("score_with_seen", f"{text} these scores: {scores}."))

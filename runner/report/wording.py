@@ -8,6 +8,8 @@ from ..stats.intervals.interval import Interval, Verdict
 #: Anything smaller is what floating-point arithmetic leaves of zero.
 DUST = 1e-13
 MOST_DECIMALS = 6
+#: A smaller number is written with a power of ten, unless it stands beside larger ones.
+TINY = 1e-5
 
 
 def decimals(*values: float) -> int:
@@ -31,8 +33,12 @@ def number(value: float, places: int | None = None) -> str:
     if not math.isfinite(value):
         return "unknown" if math.isnan(value) else str(value).replace("inf", "∞")
     places = decimals(value) if places is None else places
-    if abs(value) >= 1e12 or (DUST <= abs(value) < 1e-5 and places == MOST_DECIMALS):
+    if abs(value) >= 1e12 or (DUST <= abs(value) < TINY and places == MOST_DECIMALS):
         return f"{value:.2e}"
+    return _plain(value, places)
+
+
+def _plain(value: float, places: int) -> str:
     return f"{round(value, places) + 0.0:,.{places}f}"
 
 
@@ -44,7 +50,12 @@ def amount(value: float) -> str:
 def span(interval: Interval, unit: str = "") -> str:
     """Such as `0.012 AUC (95% interval 0.004 to 0.020)`."""
     values = (interval.estimate, interval.low, interval.high)
-    estimate, low, high = (number(value, interval_decimals(*values)) for value in values)
+    places = interval_decimals(*values)
+    is_tiny = not any(abs(value) >= TINY for value in values)
+    estimate, low, high = (
+        number(value, places) if is_tiny or not abs(value) < TINY else _plain(value, places)
+        for value in values
+    )
     bounded = math.isfinite(interval.low) or math.isfinite(interval.high)
     bounds = f"{percent(interval.level)} interval {low} to {high}" if bounded else "no interval"
     return f"{estimate} {unit}".rstrip() + f" ({bounds})"
@@ -71,6 +82,11 @@ def listed(names: Iterable[object], most: int = 6, word: str = "and") -> str:
     if len(items) > most:
         items[most - 1 :] = [f"{len(items) - most + 1:,} more"]
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def column(name: str) -> str:
+    """A column's name in a sentence, where a bare position would read as an amount."""
+    return f"column {name}" if name.isdecimal() else name
 
 
 def upper_first(text: str) -> str:

@@ -26,7 +26,8 @@ def collinear(X):
 
 
 def reference(X, y, weights, C, solver="lbfgs"):
-    model = LogisticRegression(C=C, solver=solver, tol=1e-10, max_iter=10_000).fit(X, y, weights)
+    strength = {"alpha": 1 / C} if "alpha" in LogisticRegression().get_params() else {"C": C}
+    model = LogisticRegression(**strength, solver=solver, tol=1e-10, max_iter=10_000).fit(X, y, weights)
     return np.append(model.coef_, model.intercept_)
 
 

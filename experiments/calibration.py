@@ -52,14 +52,15 @@ class Calibration(errbar.Experiment):
         found = context.evaluate(
             "calibration", _procedures(context), metrics=[brier], keep=True, repeats=self.settings.repeats
         )
-        rows, bands, answers, mendings = [], [], [], {}
+        rows, bands, answers, mendings, advice = [], [], [], {}, {}
         for label in labels:
             score, gain = found.score(label), found.difference(f"{label}, recalibrated", label)
             tested, _, prediction = found.held_out(label)
             p, once = prediction.fields()["proba"][:, 1], np.sort(np.unique(tested, return_index=True)[1])
             slope, intercept, _ = fit_line(context.data.y[tested], p)
-            own, off = _reliability(context, tested[once], p[once])
-            verdict, reason = context.judge(gain, context.min_effect(score.estimate), found)
+            own, off, least_miss = _reliability(context, tested[once], p[once])
+            verdict, reason = context.judge(gain, bar := context.min_effect(score.estimate), found)
+            advice[label] = _advice(context, verdict, score, is_off=least_miss > bar)
             text = (
                 f"Its Brier score is {wording.number(score.estimate)}, and recalibrating brings "
                 f"{wording.change(gain)}. {reason} {off}"
@@ -73,7 +74,7 @@ class Calibration(errbar.Experiment):
         headlines = [Headline.of(label, brier.label, found, label) for label in labels]
         return Result(
             question="Would recalibrating the probabilities help?",
-            decision=_decision(answers),
+            decision=_decision(advice),
             answers=answers,
             tables={
                 "calibration": pd.DataFrame(
@@ -92,8 +93,9 @@ class Calibration(errbar.Experiment):
             facts={"lines": mendings, "metric_meaning": brier.meaning},
         )
 
-    def adjustment(self, result: Result, label: str) -> Callable[[Prediction], Prediction]:
-        return partial(recalibrate, tuple(result.facts["lines"][label]))
+    def adjustment(self, result: Result, label: str) -> Callable[[Prediction], Prediction] | None:
+        harms = result.tables["calibration"].set_index("model")["high"][label] < 0
+        return None if harms else partial(recalibrate, tuple(result.facts["lines"][label]))
 
     def figures(self, result: Result) -> Iterator[Plot]:
         made, axes = plots.figure(height=4.2)
@@ -173,11 +175,11 @@ def _recalibrated(model: Model, trial: "errbar.Trial") -> Prediction:
     return recalibrate(line, trial.predict(model))
 
 
-def _reliability(context: Context, rows: np.ndarray, p: np.ndarray) -> tuple[pd.DataFrame, str]:
-    """The curve, and a sentence on the bands that miss the diagonal by more than chance."""
+def _reliability(context: Context, rows: np.ndarray, p: np.ndarray) -> tuple[pd.DataFrame, str, float]:
+    """The curve, a sentence on the bands that clearly miss, and the least Brier score that they cost."""
     count = int(np.clip(len(rows) // BAND_ROWS, 2, MAX_BANDS))
     band = np.searchsorted(np.quantile(p, np.linspace(0, 1, count + 1)[1:-1]), p)
-    lines = []
+    lines, least_miss = [], 0.0
     for inside in (band == each for each in np.unique(band)):
         all_positive, predicted = Prediction(np.ones(inside.sum(), dtype=np.intp)), p[inside].mean()
         share, wide = (
@@ -185,6 +187,7 @@ def _reliability(context: Context, rows: np.ndarray, p: np.ndarray) -> tuple[pd.
             for method, among in (("wilson", 1), ("exact", count))
         )
         how = "too high" if predicted > wide.high else "too low" if predicted < wide.low else None
+        least_miss += inside.mean() * np.nanmax([predicted - wide.high, wide.low - predicted, 0]) ** 2
         lines.append((predicted, *share.ends, inside.sum(), how))
     curve = pd.DataFrame(lines, columns=["predicted", "observed", "low", "high", "rows", "how"])
     places: dict[str, list[str]] = {}
@@ -192,16 +195,27 @@ def _reliability(context: Context, rows: np.ndarray, p: np.ndarray) -> tuple[pd.
         observed = np.average(alike["observed"], weights=alike["rows"])
         places.setdefault(how, []).append(f"{percent:g}% (really {observed:.1%})")
     if not places:
-        return curve, "No band of its probabilities is clearly off."
+        return curve, "No band of its probabilities is clearly off.", 0.0
     parts = [f"{how} near {wording.listed(own, 4)}" for how, own in places.items()]
-    return curve, f"Its probabilities are {', and '.join(parts)}."
+    return curve, f"Its probabilities are {', and '.join(parts)}.", least_miss
 
 
-def _decision(answers: list[Answer]) -> str:
-    advice = {
-        "yes": "Recalibrate {} before you rely on the probabilities.",
-        "no": "Use the probabilities of {} as they are.",
-        "unclear": "For now, use the probabilities of {} as they are: no gain from recalibrating is proven.",
-    }
-    labels = {verdict: [each.about for each in answers if each.answer == verdict] for verdict in advice}
-    return " ".join(advice[verdict].format(wording.listed(own)) for verdict, own in labels.items() if own)
+def _advice(context: Context, verdict: str, score: errbar.Interval, *, is_off: bool) -> str:
+    """What to do, with a place for the models' names. That recalibrating fails does not make them honest."""
+    if verdict == "yes":
+        return "Recalibrate {} before you rely on the probabilities."
+    if context.metric.name == "brier" and context.against_nothing(score):
+        return "Do not rely on the probabilities of {} yet: they are not clearly better than a constant."
+    if is_off:
+        return (
+            "Do not take the probabilities of {} at face value: they are clearly off, and recalibrating on "
+            "the training rows has not been shown to mend that."
+        )
+    if verdict == "no":
+        return "Use the probabilities of {} as they are."
+    return "For now, use the probabilities of {} as they are: no gain from recalibrating is proven."
+
+
+def _decision(advice: dict[str, str]) -> str:
+    alike = {text: [label for label in advice if advice[label] == text] for text in advice.values()}
+    return " ".join(text.format(wording.listed(labels)) for text, labels in alike.items())

@@ -104,10 +104,11 @@ class Columns(errbar.Experiment):
             answers.append(answer)
         headlines = [Headline.of(model.label, context.metric.label, found, model) for model in context.models]
         headlines.sort(key=lambda headline: -context.metric.sign * headline.value)
+        leader = headlines[0].model
         header = ["model", "column", "loss", "low", "high", "min_effect", "needed", "dispensable"]
         return Result(
             question="Could some columns go without loss?",
-            decision=advice[headlines[0].model],
+            decision=context.distrust(leader, found.score(leader)) or advice[leader],
             answers=answers,
             tables={
                 "columns": pd.DataFrame(losses, columns=header),
@@ -270,4 +271,6 @@ def _answer(
         return Answer(label, "yes", text), f"For {label} you can drop {which}."
     how = "is more than" if joint.verdict(bar) == "yes" else "may be as much as"
     text = f"{cost}. The loss {how} the {wording.number(bar)} that would matter. {needs}"
+    if joint.too_few:
+        text = f"No column can be shown to be spare: {joint.too_few}."
     return Answer(label, "unclear", text), f"{keep} for now: dropping some has not been shown to be safe."

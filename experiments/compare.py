@@ -146,11 +146,8 @@ def _decision(
     """`gains` are the leader's over each other model."""
     if score.too_few:
         return f"Collect more data before you choose: {score.too_few}."
-    if weak := context.against_nothing(score):
-        return (
-            f"Rely on none of these models yet. The best, {leader}, has {context.metric.label} "
-            f"{wording.span(score)}{weak}."
-        )
+    if doubt := context.distrust(leader, score):
+        return doubt
     rivals = {label: gain for label, gain in gains.items() if not found.fails_most(label)}
     if not rivals:
         return f"Use {leader}: the other models failed on most draws."

@@ -68,7 +68,7 @@ class SegmentSearch(errbar.Experiment):
         table, leader = pd.DataFrame(lines), headlines[0].model
         return Result(
             question="Does the model do clearly worse for some rows than for the others?",
-            decision=_decision(leader, metric.label, answers[found.labels.index(leader)], table),
+            decision=_decision(context, found, answers[found.labels.index(leader)], table),
             answers=answers,
             tables={"segments": table},
             method=(
@@ -108,7 +108,7 @@ class SegmentSearch(errbar.Experiment):
         for number, (model, own) in enumerate(
             result.tables["segments"].groupby("model", sort=False), start=1
         ):
-            worst = own.nsmallest(MAX_DRAWN, "gap_high").sort_values("gap")
+            worst = own.sort_values("gap_high").head(MAX_DRAWN).sort_values("gap")
             made, axes = plots.interval_rows(
                 _names(worst),
                 worst["gap"],
@@ -141,6 +141,8 @@ def _line(
     rows, score = found.tested[mask[found.tested]], found.score(label, rows=mask)
     names = ("model", "column", "value", "rows", "score", "low", "high", "gap", "gap_low", "gap_high")
     line = dict(zip(names, (label, *key, len(rows), *score.ends, *gap.ends), strict=True))
+    if gap.too_few:  # so few cases do not show their own variance
+        line["gap_low"] = line["gap_high"] = np.nan
     line["baseline"] = context.baseline_of(rows)
     if context.data.task == "binary":
         line["positives"] = context.data.y[rows].mean()
@@ -156,12 +158,17 @@ def _answer(
     verdicts = [gap.reversed().verdict(bar) for _, gap in judged]
     for (line, _), verdict in zip(judged, verdicts, strict=True):
         line["worse"] = verdict == "yes"
-    line, gap = min(judged, key=lambda pair: (not pair[0]["worse"], np.nan_to_num(pair[1].estimate)))
+    enough = [(line, gap) for line, gap in judged if not gap.too_few]
+    if not enough:
+        return Answer(label, "unclear", f"No segment can be judged. In the first, {judged[0][1].too_few}.")
+    line, gap = min(enough, key=lambda pair: (not pair[0]["worse"], np.nan_to_num(pair[1].estimate)))
     weakest = (
         f"{wording.column(line['column'])} is {line['value']} ({line['rows']:,} rows): {metric} "
         f"{wording.number(line['score'])}, against {wording.number(whole)} in all. Set against the other "
         f"rows, that is {wording.change(gap)}."
     )
+    if scant := len(judged) - len(enough):
+        weakest += f" In {scant:,} of the segments, the cases are too few to tell."
     if count := verdicts.count("yes"):
         return Answer(
             label,
@@ -183,12 +190,15 @@ def _answer(
     )
 
 
-def _decision(leader: str, metric: str, answer: Answer, table: pd.DataFrame) -> str:
+def _decision(context: Context, found: Evaluation, answer: Answer, table: pd.DataFrame) -> str:
+    leader, metric = answer.about, context.metric.label
     worse = table[(table["model"] == leader) & table["worse"]].sort_values("gap")
     if len(worse):
         return (
             f"Expect a worse {metric} from {leader} where {wording.listed(_names(worse, ' is '), 3, 'or')}."
         )
+    if doubt := context.distrust(leader, found.score(leader)):
+        return doubt
     if answer.answer == "no":
         return f"Use {leader} for all segments alike: it does about as well in each."
     return f"For now, use {leader} for all segments alike: none has been shown to do worse."

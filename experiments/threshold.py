@@ -96,8 +96,9 @@ class Threshold(errbar.Experiment):
             facts={"extremes": extremes, "metric_meaning": f"Cost is the mean over rows, where {costs}."},
         )
 
-    def adjustment(self, result: Result, label: str) -> Callable[[Prediction], Prediction]:
-        return partial(cut_at, float(result.tables["thresholds"].set_index("model")["threshold"][label]))
+    def adjustment(self, result: Result, label: str) -> Callable[[Prediction], Prediction] | None:
+        row = result.tables["thresholds"].set_index("model").loc[label]
+        return None if row["gain_high"] < 0 else partial(cut_at, float(row["threshold"]))
 
     def _procedures(self, context: Context) -> list[Procedure]:
         costs = self.settings.false_negative, self.settings.false_positive

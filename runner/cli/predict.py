@@ -55,7 +55,10 @@ def main(args: list[str]) -> int:
     if finding := estimator.mismatch(data):
         notify(f"{finding.severity} [{finding.code}]: {finding.text}")
     where = f" into {output}" if output else ""
-    notify(f"Predicted {counted(len(rows), 'row')} with {quoted(estimator.recipe.model.label)}{where}.")
+    model = quoted(estimator.recipe.model.label)
+    if estimator.recipe.adjustment:
+        model += f" and the run's {plan.experiment.name}"
+    notify(f"Predicted {counted(len(rows), 'row')} with {model}{where}.")
     return 0
 
 

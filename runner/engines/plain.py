@@ -10,7 +10,7 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..data.splits import fold_numbers, stream
 from ..models import boosters
-from ..models.estimators import defaults_of, package_of, parts, takes_sparse, unfitted_copy
+from ..models.estimators import defaults_of, package_of, parts, takes_sparse, unfitted_copy, wants_sentences
 from ..models.frame import FrameEncoder
 from ..models.model import Model
 from ..models.preprocess import Layout, layout_of
@@ -62,7 +62,7 @@ def seconds(model: Model, data: Dataset, rows: float) -> float:
 def fit(model: Model, sample: Sample, needs: Needs, shares: bool) -> Fitted:
     data, estimator, transformer = sample.data, seeded(model.estimator, sample.seed), None
     if model.raw:
-        encoder: Any = FrameEncoder(sample.layout)
+        encoder: Any = FrameEncoder(sample.layout, as_series=wants_sentences(estimator))
         X = encoder.encode(data, sample.rows)
     else:
         encoded = sample.encode(

@@ -98,6 +98,11 @@ class Context:
         how = "worse" if best < 0 else "not clearly better"
         return f", which is {how} than doing nothing ({number(self.baseline)})" * bool(worst <= 0)
 
+    def distrust(self, label: str, score: Interval) -> str:
+        """The decision where the best model is not clearly better than doing nothing; else nothing."""
+        weak, what = self.against_nothing(score), f"{self.metric.label} {wording.span(score)}"
+        return weak and f"Rely on none of these models yet. The best, {label}, has {what}{weak}."
+
     @property
     def training_size(self) -> int:
         """The largest size that `evaluate` can draw, in groups where there are any."""

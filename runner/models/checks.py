@@ -13,7 +13,7 @@ from ..errors import InputError, suggest
 from ..read.words import listed
 from ..stats.metrics import Metric
 from . import boosters
-from .estimators import changed_parameters, package_of, parts, unfitted_copy
+from .estimators import changed_parameters, package_of, parts, unfitted_copy, wants_sentences
 from .model import Model
 from .references import NAMING_COLUMNS, check_columns, names_columns
 
@@ -68,6 +68,13 @@ def _reaching_outside(value: Any, name: str = "") -> Iterator[str]:
 
 def check_model(model: Model, data: Dataset, place: str) -> None:
     _check_task(model.estimator, data, place)
+    if wants_sentences(model.estimator) and (
+        not model.raw or [each.kind for each in data.columns] != ["text"]
+    ):
+        raise InputError(
+            f"{place}: it starts with a text vectoriser, which needs a raw table whose only feature is text. "
+            "Put the vectoriser in a ColumnTransformer that names its column, and that column in data.text."
+        )
     if model.raw:
         _check_selected_columns(model.estimator, data, place)
         return

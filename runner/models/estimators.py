@@ -43,6 +43,12 @@ def wants_frame(estimator: Any) -> bool:
     return bool(kinds & {"Pipeline", "ColumnTransformer"})
 
 
+def wants_sentences(estimator: Any) -> bool:
+    """Whether it is a pipeline that starts with a text vectoriser, which takes one column and no table."""
+    steps = getattr(estimator, "steps", None)
+    return wants_sentences(steps[0][1]) if steps else hasattr(estimator, "build_analyzer")
+
+
 def takes_sparse(estimator: Any) -> bool:
     """Whether it is a linear model that takes a sparse matrix."""
     from sklearn.utils import get_tags

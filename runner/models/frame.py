@@ -17,17 +17,18 @@ _MICROSECONDS_A_DAY = 86_400e6
 class FrameEncoder:
     """It learns nothing. A column that the model must not see holds one value, so its name still works."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, *, as_series: bool = False) -> None:
+        self.layout, self.as_series = layout, as_series
 
-    def encode(self, data: Dataset, rows: Rows) -> pd.DataFrame:
+    def encode(self, data: Dataset, rows: Rows) -> pd.DataFrame | pd.Series:
         X = gather(data, rows)
         X[:, list(self.layout.without)] = 0
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {column.name: _typed(column, cells) for column, cells in zip(data.columns, X.T, strict=True)}
             | {data.columns[j].name: "blank" for j in self.layout.without if data.columns[j].kind == "text"},
             index=pd.RangeIndex(len(X)),
         )
+        return frame.iloc[:, 0] if self.as_series else frame
 
 
 def _typed(column: Column, cells: np.ndarray) -> pd.Series:

@@ -127,7 +127,9 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         data, y = self._training(X, y)
         check_classification_targets(y)
-        labels, codes = np.unique(y, return_inverse=True)
+        labels, codes = np.unique(self._joined(y), return_inverse=True)
+        if self.recipe.adjustment and len(labels) != 2:
+            raise InputError(f"The run's cut or recalibration is for two classes, but y has {len(labels)}.")
         keys, known = [key_of(label) for label in labels], [key_of(name) for name in data.classes]
         if sorted(keys) == sorted(known):  # The run's cut and class weights count on its order of classes.
             order = np.argsort([known.index(key) for key in keys])
@@ -135,6 +137,17 @@ class TableClassifier(ClassifierMixin, TableEstimator):
         task: Any = "binary" if len(labels) == 2 else "multiclass"
         data = replace(data, y=codes, classes=tuple(map(str, labels)), task=task)
         return self.fit_rows(data, data.pool).named(labels)
+
+    def score(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> float:
+        return super().score(X, self._joined(column_or_1d(y)), sample_weight)
+
+    def _joined(self, y: np.ndarray) -> np.ndarray:
+        """Where `data.positive` made two classes of several, those two in place of the table's own labels."""
+        outline, (codes, labels) = self.recipe.outline, pd.factorize(y)
+        positive = {key_of(value) for value in outline.schema.settings.positive} if outline.schema else set()
+        if not positive or len(labels) <= 2:
+            return y
+        return np.array([outline.classes[key_of(label) in positive] for label in labels], dtype=object)[codes]
 
     def named(self, labels: np.ndarray) -> Self:
         """Take these for the values of the fitted classes."""

@@ -67,3 +67,20 @@ def test_probabilities_of_exactly_zero_and_one_can_be_mended():
     done = errbar.run(STUDY, ["models=[tree]"], data=frame[["honest", "y"]])
     assert done.answers["answers"][0]["answer"] == "yes"
     assert 0 < done.tables["calibration"]["slope"][0] < 0.3
+
+
+def test_probabilities_that_are_off_on_the_test_rows_are_not_called_fit_for_use():
+    """Training holds half of the negatives only, so no recalibration on it can find the true share."""
+    train, test = (systems(4000, seed)[["honest", "y"]] for seed in (0, 1))
+    train[(train["y"] == 1) | (train.index % 2 == 0)].to_csv("train.csv", index=False)
+    test.to_csv("test.csv", index=False)
+    done = errbar.run(STUDY, ["data.path=train.csv", "data.test_path=test.csv", "models=logistic"])
+    assert done.answers["answers"][0]["answer"] != "yes"
+    assert done.answers["decision"].startswith("Do not take the probabilities of logistic at face value")
+
+
+@pytest.mark.parametrize("experiment", ["calibration", "columns", "segments"])
+def test_a_model_without_skill_is_not_recommended(experiment):
+    frame = systems(300).assign(bold=np.arange(300) % 3, y=systems(300, 1)["y"])
+    done = errbar.run(STUDY, [f"experiment={experiment}", "models=logistic"], data=frame)
+    assert "not clearly better than" in done.answers["decision"]

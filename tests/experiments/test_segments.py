@@ -63,3 +63,13 @@ def test_a_dropped_column_makes_segments_that_the_model_cannot_see():
     found = errbar.run(STUDY, overrides, data=frame).tables["segments"].set_index("value")
     assert list(found.index[found["worse"]]) == ["north"]
     assert found["score"]["north"] == pytest.approx(np.hypot(0.75 * 5, 1.6), rel=0.1)
+
+
+def test_a_segment_with_too_few_positives_gets_no_interval_and_is_not_quoted():
+    frame = table().assign(y=lambda rows: (rows["y"] > 0.5) & (rows["region"] != "north"))
+    north = frame[frame["region"] == "north"]
+    frame.loc[north["x"].idxmin(), "y"] = True
+    done = errbar.run(STUDY, ["models=logistic", "experiment.by=region", "report=true"], data=frame)
+    found, text = done.tables["segments"].set_index("value"), done.answers["answers"][0]["text"]
+    assert list(found.index[found["gap_low"].isna()]) == ["north"]
+    assert "north" not in text and "too few" in text

@@ -7,7 +7,7 @@ from made_up import customers
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
-from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_score
 
 import errbar
 
@@ -115,3 +115,28 @@ def test_refusals(experiment):
     labels = customers().assign(guess=lambda table: table["y"][::-1].to_numpy())
     with pytest.raises(errbar.InputError, match="probabilities"):
         run(labels, f"experiment={experiment}", "data.predictions=guess", "models=guess")
+
+
+def test_a_cut_that_proved_to_cost_more_is_not_applied():
+    """The test rows have far fewer positives than the training rows, for which a low cut is best."""
+    test = world(6000, 1)[0]
+    world(2000)[0].to_csv("train.csv", index=False)
+    test[(test["y"] == 0) | (test.index % 20 == 0)].to_csv("test.csv", index=False)
+    done = run(None, "data.path=train.csv", "data.test_path=test.csv")
+    model = done.fit()
+    assert done.tables["thresholds"]["gain_high"][0] < 0
+    assert (model.predict(test) == (model.predict_proba(test)[:, 1] > 0.5)).all()
+
+
+def test_a_clone_joins_the_labels_as_the_run_did():
+    frame = world(600)[0]
+    frame["y"] = np.digitize(frame["a"], [-1, 0, 1])
+    model = run(frame, "data.positive=[2,3]", "experiment.repeats=10").fit(data=frame)
+    assert cross_val_score(model, frame, frame["y"], cv=3).min() > 0.9
+
+
+def test_a_sweep_over_costs_gives_each_cut_and_no_best_cost(cli):
+    customers().to_csv("t.csv", index=False)
+    study = ["experiment=threshold", "data.path=t.csv", "data.target=y", "models=logistic", "report=false"]
+    out = cli("-m", *study, "experiment.false_negative=1,5").out
+    assert "positive costs 1 and" in out and "positive costs 5 and" in out and "mattered" not in out

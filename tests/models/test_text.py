@@ -99,3 +99,15 @@ def test_spam_from_its_path_and_target_alone(real_data):
     quick = ["models=[logistic,baseline]", "experiment.repeats=10", "report=false", "n_jobs=1"]
     scores = errbar.run(study, quick).tables["scores"].set_index("model")["mean"]
     assert scores["logistic"] == pytest.approx(0.990, abs=0.004)
+
+
+def test_a_pipeline_that_starts_with_a_vectoriser_gets_the_sentences():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=120)
+    texts = [f"the parcel number {i} came and was {'fine' if each else 'awful'}" for i, each in enumerate(y)]
+    frame = pd.DataFrame({"text": texts, "y": y})
+    models = {"mine": make_pipeline(TfidfVectorizer(), LogisticRegression()), "baseline": {}}
+    study = {"experiment": "compare", "data": {"target": "y", "text": ["text"]}, "models": models}
+    assert errbar.run(study, ["report=false"], frame).tables["scores"]["mean"][0] == 1
+    with pytest.raises(errbar.InputError, match="ColumnTransformer"):
+        errbar.run(study, ["report=false"], frame.assign(age=rng.normal(size=120)))

@@ -108,5 +108,5 @@ def test_lists():
 
 
 def test_a_tiny_end_of_an_interval_is_written_like_the_others():
-    text = wording.span(Interval(1.4e-5, -6.3e-6, 3.5e-5))
+    text = span(Interval(1.4e-5, -6.3e-6, 3.5e-5))
     assert text == "0.000014 (95% interval -0.000006 to 0.000035)"

@@ -9,7 +9,7 @@ from ...store.result import Answer, Result
 from .best import Best, best_answer, best_decision, best_headline, best_of, best_table
 from .effect_words import effect_answers, effects_decision
 from .effects import effects_of, effects_table
-from .jobs import QUESTION_KEYS, Finished, Scope, grouped, scopes_of
+from .jobs import COST_KEYS, QUESTION_KEYS, Finished, Scope, grouped, scopes_of
 from .ranking import ranking_of
 from .seeds import seeds_result, usual
 
@@ -121,7 +121,11 @@ def _own_questions(scopes: Sequence[Scope], *, leads: bool) -> Result:
 
 def _place(scope: Scope) -> str:
     """What sets a scope apart, its question aside."""
-    return ", ".join(str(value) for key, value in scope.swept.items() if key not in QUESTION_KEYS[:2])
+    return ", ".join(
+        f"{key.rpartition('.')[2]}={value}" if key in COST_KEYS else str(value)
+        for key, value in scope.swept.items()
+        if key not in QUESTION_KEYS[:2]
+    )
 
 
 def _heading(scope: Scope, scopes: Sequence[Scope]) -> str:

@@ -21,7 +21,7 @@ from .seeds import usual
 TESTING_KEYS = (
     *("seed", "level", "min_effect", "other_metrics", *RUNNING),
     *("data.test_size", "data.stratify", "data.group", "data.time", "data.order", "data.duplicates"),
-    *("experiment.repeats", "experiment.false_negative", "experiment.false_positive"),
+    "experiment.repeats",
 )
 #: A candidate this many standard errors behind could not have won. Of the rest, so many are simulated.
 OUT_OF_REACH, MOST_CONTENDERS = 4, 30

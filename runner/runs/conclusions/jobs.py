@@ -23,6 +23,8 @@ TABLE_KEYS = (
     *("data.target", "data.positive", "data.task"),
 )
 QUESTION_KEYS = ("experiment", "experiment.name", "metric")
+#: They change what the metric counts, so their jobs too answer different questions.
+COST_KEYS = ("experiment.false_negative", "experiment.false_positive")
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +129,7 @@ class Scope:
 
 def scopes_of(jobs: Sequence[Finished]) -> list[Scope]:
     kinds = {(job.table, job.result.question, job.config["metric"]) for job in jobs}
-    parting = [*TABLE_KEYS, *QUESTION_KEYS, *(["study"] if len(kinds) > 1 else [])]
+    parting = [*TABLE_KEYS, *QUESTION_KEYS, *COST_KEYS, *(["study"] if len(kinds) > 1 else [])]
     keys = [key for job in jobs[:1] for key in job.swept if key in parting]
     groups = grouped(jobs, lambda job: repr([job.swept[key] for key in keys]))
     return [Scope({key: own[0].swept[key] for key in keys}, own) for own in groups.values()]

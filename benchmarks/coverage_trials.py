@@ -286,8 +286,6 @@ def _bar(result: Result, line: Any, model: str) -> float:
     """A `min_effect` of 1% is of the score that the gain starts from."""
     if "min_effect" in line:
         return line["min_effect"]
-    if "cost" in line:
-        return 0.01 * (line["cost"] + line["gain"])
     return 0.01 * next(each.value for each in result.headlines if each.model == model)
 
 

@@ -102,6 +102,10 @@ class Dataset:
         """How many rows these are or, with groups, how many groups."""
         return len(rows) if self.groups is None else len(np.unique(self.groups[rows]))
 
+    def ties_among(self, rows: Rows) -> Rows | None:
+        """As `clusters_of`, but None where every row of the table stands alone."""
+        return None if self.clusters is None else self.clusters[rows]
+
     def clusters_of(self, rows: Rows) -> Rows:
         """For each of these rows, a number that it shares with all that it must stay with."""
         return rows if self.clusters is None else self.clusters[rows]

@@ -14,8 +14,8 @@ from ..errors import InputError
 
 #: By default there are the fewest whole passes that have this many splits.
 USUAL_SPLITS = 20
-#: From this size on, procedures that train on all they can get half as many. The intervals are no wider
-#: for it. A curve keeps them all, since its small samples are as unsteady on a large table.
+#: From this size on, procedures that train on all they can get half as many. The intervals are hardly
+#: wider for it. A curve keeps them all, since its small samples are as unsteady on a large table.
 LARGE = 5000
 
 

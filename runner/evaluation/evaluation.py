@@ -209,7 +209,7 @@ class Evaluation:
         sketches = [each.sketch for each in passes if each.sketch is not None]
         flagged = [each.flagged for each in passes if each.flagged is not None]
         tested = self._among_tested(chosen)
-        clusters = None if data.clusters is None else data.clusters[tested]
+        clusters = data.ties_among(tested)
         return Evidence(
             scores=np.array([each.score for each in passes]),
             weights=np.array([each.rows for each in passes], dtype=float),
@@ -262,7 +262,7 @@ class Evaluation:
         data, test, prediction = self._data, self.tested, self.predictions[i, 0]
         if chosen is not None:
             test, prediction = test[chosen[test]], prediction.take(chosen[test])
-        clusters = None if data.clusters is None else data.clusters[test]
+        clusters = data.ties_among(test)
         return data.y[test], prediction, len(data.classes), clusters, bool(data.time)
 
     def _position(self, who: Who) -> int:

@@ -65,5 +65,5 @@ def summarise(
 def too_few(data: Dataset, tested: Rows, *, by_class: bool = True) -> str:
     """What a verdict on these held-out rows would lack, as a clause; else nothing."""
     noun = "group" if data.group else "row" if data.clusters is None else "distinct row"
-    clusters = None if data.clusters is None else data.clusters[tested]
+    clusters = data.ties_among(tested)
     return cases.too_few(data.y[tested], data.classes if by_class else (), clusters, noun)

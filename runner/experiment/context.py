@@ -211,7 +211,10 @@ class Context:
     ) -> designs.Design:
         check_tasks(len(procedures) * len(sizes or [0]) * (repeats or len(given or [0])))
         data, only_models = self.data, all(isinstance(each, Model) for each in procedures)
-        given = given or designs.fixed_splits(data, nothing_learns=bool(data.predictions) and only_models)
+        if given is None:
+            given = designs.fixed_splits(data, nothing_learns=bool(data.predictions) and only_models)
+        elif not given:  # as `folds` gives for too few rows; passes over the whole table must not stand in
+            raise ValueError("splits is empty; give one or more, or leave it out")
         if len(given) > 1:
             return designs.on_splits(data, self.seed, given)
         if given:
@@ -298,12 +301,7 @@ class Context:
 
     def _about(self, test: Rows) -> tuple[np.ndarray, int, Rows | None, bool]:
         data = self.data
-        return (
-            data.y[test],
-            len(data.classes),
-            None if data.clusters is None else data.clusters[test],
-            bool(data.time),
-        )
+        return data.y[test], len(data.classes), data.ties_among(test), bool(data.time)
 
     def _noted(self, made: list[Split]) -> list[Split]:
         for split in made:

@@ -51,9 +51,9 @@ def span(interval: Interval, unit: str = "") -> str:
     """Such as `0.012 AUC (95% interval 0.004 to 0.020)`."""
     values = (interval.estimate, interval.low, interval.high)
     places = interval_decimals(*values)
-    is_tiny = not any(abs(value) >= TINY for value in values)
+    beside_larger = any(abs(value) >= TINY for value in values)
     estimate, low, high = (
-        number(value, places) if is_tiny or not abs(value) < TINY else _plain(value, places)
+        _plain(value, places) if beside_larger and abs(value) < TINY else number(value, places)
         for value in values
     )
     bounded = math.isfinite(interval.low) or math.isfinite(interval.high)

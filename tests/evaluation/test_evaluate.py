@@ -148,3 +148,9 @@ def test_warnings_are_grouped_and_counted():
     context.evaluate("s", context.models, sizes=[50], repeats=4)
     (finding,) = context.findings()
     assert finding.text.startswith("4× ConvergenceWarning")
+
+
+def test_an_empty_list_of_splits_is_refused():
+    context = context_of(customers(), models=["logistic"])
+    with pytest.raises(ValueError, match="splits is empty"):
+        context.evaluate("s", context.models, [])

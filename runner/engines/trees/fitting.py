@@ -82,7 +82,7 @@ def inputs_for(model: Model, sample: Sample) -> Inputs:
 def grow(estimator: Any, inputs: Inputs, sample: Sample) -> Forest:
     n_classes = len(sample.data.classes)
     if isinstance(estimator, SubspaceForest):
-        groups = None if sample.data.clusters is None else sample.data.clusters_of(sample.rows)
+        groups = sample.data.ties_among(sample.rows)
         return grow_subspace(estimator, inputs.table, sample.y, n_classes, groups)
     return grow_like(estimator, inputs.table, sample.y, n_classes)
 

@@ -201,7 +201,9 @@ def _decision(context: Context, found: Evaluation, answer: Answer, table: pd.Dat
         return doubt
     if answer.answer == "no":
         return f"Use {leader} for all segments alike: it does about as well in each."
-    return f"For now, use {leader} for all segments alike: none has been shown to do worse."
+    return (
+        f"For now, use {leader} for all segments alike: none has been shown to do worse by enough to matter."
+    )
 
 
 def _names(table: pd.DataFrame, joint: str = ": ") -> list[str]:

@@ -1,4 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from made_up import customers
@@ -10,13 +12,12 @@ STUDY = {
     "experiment": {
         "name": "learning_curve",
         "sizes": [100, 400, 2000],
-        "repeats": 3,
+        "repeats": 12,
         "sampling": "bootstrap",
     },
     "data": {"target": "y"},
     "models": {"logistic": None, "linear_svm": None, "forest": {"n_estimators": 5}},
     "report": False,
-    "cache": False,
 }
 
 
@@ -47,15 +48,14 @@ def test_a_dask_cluster_gives_the_same_tables_and_gets_the_data_once(monkeypatch
     options = {"processes": True, "host": "127.0.0.1", "threads_per_worker": 1}
     # Even without a dashboard the scheduler serves HTTP, by default on a fixed port.
     options |= {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    linear = "~models.forest"  # each worker would have to load the tree engine
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
-        far = table_bytes(linear, "backend=dask", f"scheduler={cluster.scheduler_address}")
-    assert far == table_bytes(linear, "n_jobs=1")
+        far = table_bytes("backend=dask", f"scheduler={cluster.scheduler_address}")
+    assert far == table_bytes("n_jobs=1")
     assert len(sent) == 1
 
 
 def test_runs_started_at_once_get_whole_folders_of_their_own():
-    with ThreadPoolExecutor(4) as threads:
-        runs = list(threads.map(lambda _: errbar.run("accuracy_gap", ["report=false"]), range(4)))
-    assert len({run.path for run in runs}) == 4
-    assert [errbar.load(run.path).status for run in runs] == ["complete"] * 4
+    command = [sys.executable, "-m", "errbar", "study=accuracy_gap", "report=false"]
+    processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(4)]
+    assert [each.wait() for each in processes] == [0] * 4
+    assert [errbar.load(each).status for each in Path("outputs").glob("*/*")] == ["complete"] * 4

@@ -15,7 +15,7 @@ STUDY = {
     "models": ["logistic", "tree"],
     "report": False,
 }
-#: The slow studies are cut short. The manual's examples run them at length.
+#: The slow studies are cut short.
 FEWER = {
     "demo_calibration": ["experiment.repeats=10"],
     "demo_threshold": ["experiment.repeats=10", "models=[logistic]"],
